@@ -1,0 +1,3 @@
+"""Injection and recovery campaigns for gravitational-wave tests of general relativity."""
+
+__version__ = "0.1.0"

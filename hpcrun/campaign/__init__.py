@@ -1,0 +1,1 @@
+"""The campaign file: its schema, its expansion into tasks, and their identity."""

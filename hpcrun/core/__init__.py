@@ -1,0 +1,1 @@
+"""Definitions and formulas that every layer shares."""

@@ -1,0 +1,45 @@
+"""What a recovery asks of whoever runs it: a pool for likelihood calls, and a journal for checkpoints."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+class Pool(Protocol):
+    def share(self, state: Any) -> None:
+        """Send ``state`` to every member, once, for all later calls of ``map``."""
+
+    def map(self, function: Callable[[Any, Item], Value], items: Sequence[Item]) -> list[Value]:
+        """``function(state, item)`` for each item, in order. ``function`` must be importable."""
+
+
+class Journal(Protocol):
+    def remember(self, name: str, compute: Callable[[], Value]) -> Value:
+        """The value of the step ``name``, computed only if no checkpoint holds it.
+
+        A recovery is deterministic, so it resumes by running again with its finished steps read back.
+        Steps nest, and a name is unique within its enclosing step. A finished step replaces the steps
+        inside it. Nobody may change a remembered value. Each step counts as progress, and is a point
+        where the run can stop.
+        """
+
+
+class SerialPool:
+    """The pool of one."""
+
+    _state: Any = None
+
+    def share(self, state: Any) -> None:
+        self._state = state
+
+    def map(self, function: Callable[[Any, Item], Value], items: Sequence[Item]) -> list[Value]:
+        return [function(self._state, item) for item in items]
+
+
+class NoJournal:
+    """A journal that keeps nothing."""
+
+    def remember(self, name: str, compute: Callable[[], Value]) -> Value:
+        return compute()

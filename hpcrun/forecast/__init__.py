@@ -1,0 +1,1 @@
+"""Biases and verdicts predicted without sampling."""

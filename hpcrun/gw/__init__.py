@@ -1,0 +1,1 @@
+"""Waveforms, deviations, detectors, noise, strain and injections."""

@@ -1,0 +1,1 @@
+"""Priors, likelihoods, sampling, the best fit and the audit."""

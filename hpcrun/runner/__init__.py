@@ -1,0 +1,1 @@
+"""Ranks, groups, the pool, signals, retries and Slurm. It knows no physics."""

@@ -1,0 +1,1 @@
+"""Files: results, checkpoints, the output folder, import and export."""
