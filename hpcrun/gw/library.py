@@ -1,0 +1,196 @@
+"""Calls into lalsimulation and pycbc, with hpcrun's parameter names."""
+
+import difflib
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import lal
+import lalsimulation
+import numpy as np
+
+from hpcrun.core.errors import InputError
+from hpcrun.core.specs import Band, WaveformSpec
+
+SPINS = ("spin_1x", "spin_1y", "spin_1z", "spin_2x", "spin_2y", "spin_2z")
+MEGAPARSEC = 1e6 * lal.PC_SI
+
+_PREFIX = "SimInspiralWaveformParamsInsert"
+_LAL_NAMES = {  # pycbc's and bilby's names, where they are not LAL's
+    "phase_order": "PNPhaseOrder",
+    "amplitude_order": "PNAmplitudeOrder",
+    "spin_order": "PNSpinOrder",
+    "tidal_order": "PNTidalOrder",
+    "eccentricity_order": "PNEccentricityOrder",
+    "lambda_1": "TidalLambda1",
+    "lambda_2": "TidalLambda2",
+}
+_NO_MULTIBANDING = {"PhenomXHMThresholdMband": 0, "PhenomXPHMThresholdMband": 0}
+
+
+class WaveformError(Exception):
+    """The waveform library refused a point, or returned values that are not finite."""
+
+
+def frequencies(band: Band) -> np.ndarray:
+    """The analysed bins in Hz: from the minimum frequency up to, but without, the maximum."""
+    first, stop = (
+        np.ceil(f * band.duration - 1e-9) for f in (band.minimum_frequency, band.maximum_frequency)
+    )
+    return np.arange(first, stop) / band.duration
+
+
+@cache
+def _inserters() -> dict[str, str]:
+    return {
+        name.removeprefix(_PREFIX).lower(): name for name in dir(lalsimulation) if name.startswith(_PREFIX)
+    }
+
+
+def inserter(name: str, deviation: bool = False) -> Callable[[Any, Any], None]:
+    """LAL's function that puts the argument or deviation ``name`` into a dictionary."""
+    key = ("nongr" * deviation + _LAL_NAMES.get(name, name)).replace("_", "").lower()
+    if key not in _inserters():
+        near = [
+            _inserters()[k].removeprefix(_PREFIX) for k in difflib.get_close_matches(key, _inserters(), 1)
+        ]
+        raise InputError(
+            f"LAL has no {'deviation' if deviation else 'waveform argument'} {name!r}"
+            + (f"; the nearest is {near[0]!r}" if near else ""),
+            ("deviations" if deviation else "waveform_arguments", name),
+        )
+    return getattr(lalsimulation, _inserters()[key])
+
+
+def dictionary(spec: WaveformSpec, parameters: Mapping[str, float]) -> Any:
+    """A new LAL dictionary with the arguments, and the tides and LAL deviations in ``parameters``."""
+    result = lal.CreateDict()
+    tides = {name: parameters[name] for name in ("lambda_1", "lambda_2") if name in parameters}
+    for name, value in {**_NO_MULTIBANDING, **spec.arguments, **tides}.items():
+        try:
+            inserter(name)(result, _mode_array(spec.approximant, value) if name == "mode_array" else value)
+        except (TypeError, ValueError, OverflowError) as error:
+            message = f"{value!r} is no valid value of the waveform argument {name!r}"
+            raise InputError(message, ("waveform_arguments", name)) from error
+    for deviation in spec.deviations:
+        if deviation.kind == "lal":
+            inserter(deviation.name, deviation=True)(result, float(parameters.get(deviation.name, 0)))
+    return result
+
+
+def _mode_array(approximant: str, modes: Sequence[Sequence[int]]) -> Any:
+    """Each mode stands for m and -m. IMRPhenomXHM needs both named, and IMRPhenomHM refuses -m."""
+    array = lalsimulation.SimInspiralCreateModeArray()
+    for degree, order in modes:
+        signed = {
+            "IMRPhenomXHM": (order, -order),
+            "IMRPhenomHM": (abs(order),),
+            "IMRPhenomXPHM": (abs(order),),
+        }
+        for m in signed.get(approximant, (order,)):
+            lalsimulation.SimInspiralModeArrayActivateMode(array, degree, m)
+    return array
+
+
+@cache
+def lal_approximants() -> dict[str, int]:
+    """The approximants that LAL implements, in either domain, with their numbers."""
+    return {
+        lalsimulation.GetStringFromApproximant(number): number
+        for number in range(lalsimulation.NumApproximants)
+        if lalsimulation.SimInspiralImplementedFDApproximants(number)
+        or lalsimulation.SimInspiralImplementedTDApproximants(number)
+    }
+
+
+def in_lal_frequency_domain(approximant: str) -> bool:
+    number = lal_approximants().get(approximant)
+    return number is not None and bool(lalsimulation.SimInspiralImplementedFDApproximants(number))
+
+
+def pycbc_arguments(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> dict[str, Any]:
+    """The keywords of pycbc's ``get_fd_waveform`` and ``get_td_waveform``, without the sampling step."""
+    renamed = {"iota": "inclination", "phase": "coa_phase", "luminosity_distance": "distance"}
+    joined = ("mass_1", "mass_2", *SPINS, "lambda_1", "lambda_2", *(d.name for d in spec.deviations))
+    renamed |= {name: name.replace("_", "") for name in joined}
+    renamed |= {name: name for name in ("eccentricity", "mean_per_ano")}
+    return {
+        "approximant": spec.approximant,
+        "f_lower": float(frequencies(band)[0]),
+        "f_ref": band.reference_frequency,
+        **spec.arguments,
+        **{renamed[name]: value for name, value in parameters.items() if name in renamed},
+    }
+
+
+def on_grid(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> np.ndarray:
+    """Plus and cross (2, bins) as the library gives them: without ppE terms or multibanding.
+
+    LAL's own approximants skip pycbc, whose import takes as long as a third of a recovery and which drops
+    the arguments that it does not know.
+    """
+    bins = frequencies(band)
+    p = {"luminosity_distance": 1.0, **parameters}
+    try:
+        if in_lal_frequency_domain(spec.approximant):
+            pair = lalsimulation.SimInspiralChooseFDWaveform(
+                *(float(p[name]) * lal.MSUN_SI for name in ("mass_1", "mass_2")),
+                *(float(p.get(name, 0)) for name in SPINS),
+                float(p["luminosity_distance"]) * MEGAPARSEC,
+                float(p["iota"]),
+                float(p["phase"]),
+                0.0,
+                *(float(p.get(name, 0)) for name in ("eccentricity", "mean_per_ano")),
+                1 / band.duration,
+                bins[0],
+                band.maximum_frequency,
+                band.reference_frequency,
+                dictionary(spec, p),
+                lal_approximants()[spec.approximant],
+            )
+            series = [h.data.data for h in pair]
+        else:
+            from pycbc.waveform import get_fd_waveform
+
+            step = {"delta_f": 1 / band.duration, "f_final": band.maximum_frequency}
+            series = [h.numpy() for h in get_fd_waveform(**pycbc_arguments(spec, p, band), **step)]
+    except (RuntimeError, ValueError) as error:
+        raise WaveformError(f"{spec.approximant} failed: {error}") from error
+    result = np.zeros((2, len(bins)), complex)
+    first = round(bins[0] * band.duration)
+    for row, values in zip(result, series, strict=True):
+        inside = values[first : first + len(bins)]
+        row[: len(inside)] = inside
+    if not np.isfinite(result).all():
+        raise WaveformError(f"{spec.approximant} gave values that are not finite")
+    return result
+
+
+def on_nodes(
+    approximant: str, reference_frequency: float, nodes: np.ndarray
+) -> Callable[..., tuple[Any, Any]]:
+    """A function of (masses in kg and spins, iota, dictionary) for plus and cross at 1 Mpc and phase 0."""
+    vector = lal.CreateREAL8Vector(len(nodes))
+    vector.data = nodes
+    number = lal_approximants()[approximant]
+
+    def general(binary: Sequence[float], iota: float, options: Any) -> tuple[Any, Any]:
+        plus, cross = lalsimulation.SimInspiralChooseFDWaveformSequence(
+            0.0, *binary, reference_frequency, MEGAPARSEC, iota, options, number, vector
+        )
+        return plus.data.data, cross.data.data
+
+    def phenom_p(binary: Sequence[float], iota: float, options: Any) -> tuple[Any, Any]:
+        # The general call does not hand IMRPhenomPv2 its dictionary, and so loses the deviations.
+        masses, version = binary[:2], lalsimulation.IMRPhenomPv2_V
+        *spins, alpha, phase, zeta = lalsimulation.SimIMRPhenomPCalculateModelParametersFromSourceFrame(
+            *masses, reference_frequency, 0.0, iota, *binary[2:], version
+        )
+        plus, cross = lalsimulation.SimIMRPhenomPFrequencySequence(
+            vector, *spins, *masses, MEGAPARSEC, alpha, phase, reference_frequency,
+            version, lalsimulation.NoNRT_V, options,
+        )  # fmt: skip
+        cos, sin = np.cos(2 * zeta), np.sin(2 * zeta)
+        return cos * plus.data.data + sin * cross.data.data, cos * cross.data.data - sin * plus.data.data
+
+    return phenom_p if approximant == "IMRPhenomPv2" else general

@@ -1,0 +1,100 @@
+import lal
+import numpy as np
+import pytest
+
+from hpcrun.core.errors import InputError
+from hpcrun.core.specs import Band, Deviation, WaveformSpec
+from hpcrun.gw.approximants import FAST, check_waveform, example_binary, traits
+from hpcrun.gw.detectors import Network
+from hpcrun.gw.harmonics import harmonics
+from hpcrun.gw.library import pycbc_arguments
+from hpcrun.gw.waveform import frequencies, grid_harmonics, inclination_factors, layout, polarisations
+
+BAND = Band(4, 20, 512, 30)
+DCHI_3 = Deviation("dchi_3", "lal")
+BETA = Deviation("beta", "ppe_phase", -3)
+ALPHA = Deviation("alpha", "ppe_amplitude", 2)
+
+
+def binary(approximant, **changes):
+    values = {"phase": 0.7, "dchi_3": 0.2, "beta": 0.03, "alpha": 0.5}
+    return example_binary(traits(approximant).precessing) | values | changes
+
+
+def difference(a, b):
+    return np.linalg.norm(a - b) / np.linalg.norm(b)
+
+
+@pytest.mark.parametrize("approximant", [*FAST, "TaylorF2"])
+def test_grid_waveform_is_pycbcs(approximant):
+    from pycbc.waveform import get_fd_waveform
+
+    spec, point = WaveformSpec(approximant, {}, (DCHI_3,)), binary(approximant, luminosity_distance=300)
+    theirs = get_fd_waveform(**pycbc_arguments(spec, point, BAND), delta_f=0.25, f_final=512)
+    theirs = np.array([h.numpy()[80:2048] for h in theirs])
+    multibanded = approximant in ("IMRPhenomXHM", "IMRPhenomXPHM")
+    assert difference(polarisations(spec, point, BAND), theirs) < (5e-3 if multibanded else 1e-12)
+
+
+@pytest.mark.parametrize("approximant", [*FAST, "TaylorF2", "IMRPhenomXO4a"])
+def test_harmonics_at_nodes_equal_those_solved_for_on_the_grid(approximant):
+    regular = layout(WaveformSpec(approximant), BAND).regular
+    spec = WaveformSpec(approximant, {}, (DCHI_3, BETA, ALPHA) if regular else ())
+    # A second point with other deviations shows any value that a reused dictionary keeps.
+    rows = [binary(approximant), binary(approximant, dchi_3=0.0, mass_1=31.0, phase=4.0)]
+    points = {name: np.array([r[name] for r in rows]) for name in rows[0]}
+    fast = harmonics(spec, BAND, points, frequencies(BAND)[::37])
+    for terms, point in zip(fast, rows, strict=True):
+        if layout(spec, BAND).face_on:
+            terms = terms * inclination_factors(np.cos(point["iota"]))[:, None]
+        assert difference(terms, grid_harmonics(spec, point, BAND)[..., ::37]) < 1e-5
+
+
+@pytest.mark.parametrize("approximant", ["IMRPhenomHM", "IMRPhenomXHM", "IMRPhenomXPHM"])
+def test_mode_array_selects_whole_harmonics(approximant):
+    point = binary(approximant)
+    chosen = polarisations(WaveformSpec(approximant, {"mode_array": [[3, 3], [4, 4], [4, -4]]}), point, BAND)
+    terms = grid_harmonics(WaveformSpec(approximant), point, BAND)
+    assert difference(chosen, terms[2:].sum(axis=0)) < (0.2 if approximant == "IMRPhenomHM" else 1e-4)
+
+
+def test_ppe_phase_is_a_power_law_and_then_its_tangent():
+    point, f = binary("IMRPhenomD", beta=1e-3), frequencies(BAND)
+    gr = polarisations(WaveformSpec("IMRPhenomD"), point, BAND)
+    gained = -np.angle(polarisations(WaveformSpec("IMRPhenomD", {}, (BETA,)), point, BAND)[0] / gr[0])
+    power_law = 1e-3 / (np.pi * (17 * 8) ** 0.6 / 25**0.2 * lal.MTSUN_SI * f)
+    end = np.searchsorted(f, 0.018 / (25 * lal.MTSUN_SI))
+    np.testing.assert_allclose(gained[:end], power_law[:end], rtol=1e-9)
+    np.testing.assert_allclose(np.diff(gained[end:]), np.diff(power_law)[end - 1], rtol=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        (WaveformSpec("IMRPhenomXPMH"), "nearest is 'IMRPhenomXP"),
+        (WaveformSpec("IMRPhenomD", {}, (Deviation("dchi_minus2", "lal"),)), "ignores the deviation"),
+        (WaveformSpec("IMRPhenomXPHM", {}, (Deviation("dbeta_2", "lal"),)), "ignores the deviation"),
+        (WaveformSpec("IMRPhenomD", {"mode_array": [[3, 3]]}), r"no mode \[3, 3\]"),
+        (WaveformSpec("TaylorF2", {"mode_array": [[2, 2]]}), "ignores mode_array"),
+        (WaveformSpec("IMRPhenomXP", {"PhenomXPrecVerson": 102}), "nearest is 'PhenomXPrecVersion'"),
+        (WaveformSpec("IMRPhenomXP", {"PhenomXPrecVersion": "new"}), "no valid value"),
+        (WaveformSpec("IMRPhenomPv2", {"PhenomXPrecVersion": 102}), "ignores PhenomXPrecVersion"),
+        (WaveformSpec("IMRPhenomTPHM"), "time-domain"),
+    ],
+)
+def test_what_would_be_ignored_is_refused(spec, cause):
+    with pytest.raises(InputError, match=cause):
+        check_waveform(spec, {}, BAND)
+
+
+def test_antenna_patterns_and_delays_are_lals():
+    gps, names = 1126259642.4, ("H1", "V1", "K1", "E1")
+    ra, dec, psi = np.random.default_rng(0).uniform([0, -1.5, 0], [6.2, 1.5, 3.1], (5, 3)).T
+    patterns, delays = Network.at(names, gps).project(ra, dec, psi)
+    for d, detector in enumerate(lal.cached_detector_by_prefix[name] for name in names):
+        for n in range(5):
+            gmst = lal.GreenwichMeanSiderealTime(gps)
+            theirs = lal.ComputeDetAMResponse(detector.response, ra[n], dec[n], psi[n], gmst)
+            np.testing.assert_allclose(patterns[n, d], theirs, atol=1e-7)
+            delay = lal.TimeDelayFromEarthCenter(detector.location, ra[n], dec[n], gps)
+            assert delays[n, d] == pytest.approx(delay, abs=1e-10)
