@@ -1,3 +1,27 @@
-"""Injection and recovery campaigns for gravitational-wave tests of general relativity."""
+"""Injection and recovery campaigns for gravitational-wave tests of general relativity.
+
+The public names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+# Public name -> its module. A name must differ from the subpackages' (campaign, forecast, reduce...),
+# since importing a subpackage would replace it.
+_PUBLIC = {
+    "InputError": "hpcrun.core.errors",
+}
+
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'hpcrun' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

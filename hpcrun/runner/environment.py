@@ -1,0 +1,37 @@
+"""What the environment says about launchers and cores, read without loading MPI."""
+
+import os
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+ONE_THREAD = dict.fromkeys(_THREAD_VARIABLES, "1")
+
+# SLURM_NTASKS is no guide: a batch script has it too, though it is one process.
+_SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+_RANK_VARIABLES = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
+
+
+def launched_ranks() -> int:
+    """How many processes the launcher says that it started; 1 without one."""
+    return max(int(os.environ.get(name) or 1) for name in _SIZE_VARIABLES)
+
+
+def under_launcher() -> bool:
+    return launched_ranks() > 1 or any(name in os.environ for name in _RANK_VARIABLES)
+
+
+def is_lead() -> bool:
+    """Whether this process speaks for the run: rank 0 under a launcher, and any process without one."""
+    if not under_launcher():
+        return True
+    ranks = (os.environ[name] for name in (*_RANK_VARIABLES, "SLURM_PROCID") if name in os.environ)
+    return next(ranks, "0") == "0"
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
