@@ -1,0 +1,154 @@
+"""Conversions between parameters, for numbers and arrays alike.
+
+Names are bilby's. Masses are in solar masses, with ``mass_ratio = mass_2 / mass_1``. Spins are LAL's: z lies
+along the orbital angular momentum and x points from the lighter body to the heavier, so that the line of
+sight has the polar angle ``iota`` and the azimuth ``pi/2 - phase``.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hpcrun.core.cosmology import redshift
+
+SOLAR_MASS_SECONDS = 4.925490947641267e-6
+MASS_PARAMETERS = ("mass_1", "mass_2", "mass_ratio", "chirp_mass", "total_mass", "symmetric_mass_ratio")
+SPIN_COMPONENTS = ("spin_1x", "spin_1y", "spin_1z", "spin_2x", "spin_2y", "spin_2z")
+
+
+def chirp_mass(mass_1: Any, mass_2: Any) -> Any:
+    """(m1 m2)^(3/5) / (m1 + m2)^(1/5)."""
+    return (mass_1 * mass_2) ** 0.6 / (mass_1 + mass_2) ** 0.2
+
+
+def component_masses(chirp_mass: Any, mass_ratio: Any) -> tuple[Any, Any]:
+    """``mass_1`` and ``mass_2``."""
+    mass_1 = chirp_mass * (1 + mass_ratio) ** 0.2 / mass_ratio**0.6
+    return mass_1, mass_1 * mass_ratio
+
+
+def masses_from(values: Mapping[str, Any]) -> tuple[Any, Any] | None:
+    """``mass_1`` and ``mass_2`` from any two independent mass parameters, or None without two.
+
+    Values that no binary has give NaN, a negative mass or ``mass_2 > mass_1``.
+    """
+    mass_1, mass_2, ratio, chirp, total, eta = (values.get(name) for name in MASS_PARAMETERS)
+    if mass_1 is not None and mass_2 is not None:
+        return mass_1, mass_2
+    if ratio is None and eta is None and chirp is not None and total is not None:
+        eta = (chirp / total) ** (5 / 3)
+    if ratio is None and eta is not None:
+        with np.errstate(invalid="ignore"):
+            root = np.sqrt(np.where(abs(1 - 4 * eta) < 1e-14, 0, 1 - 4 * eta))
+        ratio = 4 * eta / (1 + root) ** 2
+    if mass_1 is None and mass_2 is None:
+        if ratio is not None and total is not None:
+            return total / (1 + ratio), total * ratio / (1 + ratio)
+        return None if ratio is None or chirp is None else component_masses(chirp, ratio)
+    known = mass_2 if mass_1 is None else mass_1
+    if ratio is not None:
+        other = known / ratio if mass_1 is None else known * ratio
+    elif total is not None:
+        other = total - known
+    elif chirp is not None:
+        cubic = (chirp / known) ** 5  # r = other / known solves r^3 = cubic (1 + r)
+        other = known * 2 * np.sqrt(cubic / 3) * np.cosh(np.arccosh(np.sqrt(6.75 / cubic) + 0j) / 3).real
+    else:
+        return None
+    return (other, known) if mass_1 is None else (known, other)
+
+
+def effective_spin(mass_ratio: Any, spin_1z: Any, spin_2z: Any) -> Any:
+    """``chi_eff``: Ajith et al. 2011, Phys. Rev. Lett. 106, 241101."""
+    return (spin_1z + mass_ratio * spin_2z) / (1 + mass_ratio)
+
+
+def precessing_spin(mass_ratio: Any, in_plane_1: Any, in_plane_2: Any) -> Any:
+    """``chi_p`` from the in-plane magnitudes: Schmidt et al. 2015, Phys. Rev. D 91, 024043, Eq. 3.4."""
+    return np.maximum(in_plane_1, mass_ratio * (4 * mass_ratio + 3) / (4 + 3 * mass_ratio) * in_plane_2)
+
+
+def with_derived(samples: Mapping[str, Any], reference_frequency: float | None = None) -> dict[str, Any]:
+    """``samples`` and every parameter that follows from them. Those already there are kept as they are.
+
+    Spins may be components, or ``a_i`` with ``tilt_i``. With z components alone they count as aligned. For
+    other spins, ``theta_jn`` and ``phi_jl`` need the ``reference_frequency``, in Hz.
+    """
+    known = dict(samples)
+    for derive in (_mass_parameters, _source_frame, _spin_parameters):
+        known |= {name: value for name, value in derive(known).items() if name not in known}
+    if reference_frequency and all(name in known for name in (*SPIN_COMPONENTS, "chi_p", "iota", "phase")):
+        known |= {k: v for k, v in _orientation(known, reference_frequency).items() if k not in known}
+    elif "iota" in known and not any(name in known for name in ("spin_1x", "spin_2x", "tilt_1", "chi_p")):
+        known.setdefault("theta_jn", known["iota"])
+    return known
+
+
+def _mass_parameters(known: Mapping[str, Any]) -> dict[str, Any]:
+    masses = masses_from(known)
+    if masses is None:
+        return {}
+    mass_1, mass_2 = masses
+    return {
+        "mass_1": mass_1,
+        "mass_2": mass_2,
+        "chirp_mass": chirp_mass(mass_1, mass_2),
+        "mass_ratio": mass_2 / mass_1,
+        "total_mass": mass_1 + mass_2,
+        "symmetric_mass_ratio": mass_1 * mass_2 / (mass_1 + mass_2) ** 2,
+    }
+
+
+def _source_frame(known: Mapping[str, Any]) -> dict[str, Any]:
+    if "redshift" not in known and "luminosity_distance" not in known:
+        return {}
+    z = known["redshift"] if "redshift" in known else redshift(known["luminosity_distance"])
+    masses = [name for name in ("mass_1", "mass_2", "chirp_mass", "total_mass") if name in known]
+    return {"redshift": z} | {f"{name}_source": known[name] / (1 + z) for name in masses}
+
+
+def _spin_parameters(known: Mapping[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    along, across, azimuths = [], [], []
+    for body in "12":
+        x, y, z = (known.get(f"spin_{body}{axis}") for axis in "xyz")
+        magnitude, tilt = known.get(f"a_{body}"), known.get(f"tilt_{body}")
+        if x is not None and y is not None and z is not None:
+            across.append(np.hypot(x, y))
+            azimuths.append(np.arctan2(y, x))
+            found[f"a_{body}"], found[f"tilt_{body}"] = np.hypot(across[-1], z), np.arctan2(across[-1], z)
+        elif magnitude is not None and tilt is not None:
+            across.append(magnitude * np.sin(tilt))
+            z = found[f"spin_{body}z"] = magnitude * np.cos(tilt)
+        elif z is not None and x is None and y is None:
+            found[f"a_{body}"] = np.abs(z)
+        if z is not None:
+            along.append(z)
+    if len(azimuths) == 2:
+        found["phi_12"] = (azimuths[1] - azimuths[0]) % (2 * np.pi)
+    if "mass_ratio" in known and len(along) == 2:
+        found["chi_eff"] = effective_spin(known["mass_ratio"], *along)
+    if "mass_ratio" in known and len(across) == 2:
+        found["chi_p"] = precessing_spin(known["mass_ratio"], *across)
+    return found
+
+
+def _orientation(known: Mapping[str, Any], reference_frequency: float) -> dict[str, Any]:
+    """``theta_jn`` and ``phi_jl`` (Farr et al. 2014, Phys. Rev. D 90, 024018), with L to 1PN, as in LAL."""
+    if "total_mass" not in known:
+        return {}
+    ratio, eta, iota, phase = (known[k] for k in ("mass_ratio", "symmetric_mass_ratio", "iota", "phase"))
+    speed = np.cbrt(np.pi * SOLAR_MASS_SECONDS * known["total_mass"] * reference_frequency)
+    jx, jy, jz = ((known[f"spin_1{a}"] + ratio**2 * known[f"spin_2{a}"]) / (1 + ratio) ** 2 for a in "xyz")
+    jz = jz + eta / speed * (1 + speed**2 * (1.5 + eta / 6))
+    tilt, azimuth = np.arctan2(np.hypot(jx, jy), jz), np.pi / 2 - phase - np.arctan2(jy, jx)
+    # The line of sight in the frame that has J along z, and L at an azimuth of pi.
+    towards_j = np.sin(iota) * np.cos(azimuth)
+    x = towards_j * np.cos(tilt) - np.cos(iota) * np.sin(tilt)
+    y = np.sin(iota) * np.sin(azimuth)
+    z = towards_j * np.sin(tilt) + np.cos(iota) * np.cos(tilt)
+    return {
+        "theta_jn": np.arctan2(np.hypot(x, y), z),
+        "phi_jl": (1.5 * np.pi - np.arctan2(y, x)) % (2 * np.pi),
+    }

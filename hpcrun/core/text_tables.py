@@ -1,0 +1,211 @@
+"""The one reader of text tables that users bring: noise curves, envelopes, injections and posteriors.
+
+It takes commas, semicolons, tabs or spaces, decimal commas, quotes, titles, comments and blank rows. The
+header is optional, and may be the last comment above the numbers.
+"""
+
+import csv
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hpcrun.core.errors import InputError
+
+LARGEST_FILE_BYTES = 500_000_000
+
+_COMMENT_MARKS = ("#", "%", "//")
+_LEAD_LINES = 200  # the numbers start within so many lines that are not comments
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+Parser = Callable[[str], float]
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table's cells, by column.
+
+    ``names`` are in lower case with underscores for spaces, and empty without a header. ``lines`` has each
+    row's line in the file. ``preamble`` has the comments and titles above the first row, as written.
+    """
+
+    path: str
+    names: tuple[str, ...]
+    cells: tuple[Sequence[str], ...]
+    lines: Sequence[int]
+    preamble: tuple[str, ...]
+    header_line: int
+    parse: Parser = float
+
+    def text(self, column: str | int) -> Sequence[str]:
+        """A column's cells, by its name or its index."""
+        if isinstance(column, str) and column not in self.names:
+            raise InputError(f"{self.path}: no column is named {column}")
+        return self.cells[self.names.index(column) if isinstance(column, str) else column]
+
+    def column(self, column: str | int) -> np.ndarray:
+        """A column's numbers. NaN and infinity pass; any other cell is an InputError with its line."""
+        cells = self.text(column)
+        try:
+            return np.array([self.parse(cell) for cell in cells], dtype=float)
+        except ValueError:
+            row = next(row for row, cell in enumerate(cells) if not _is_number(cell, self.parse))
+        label = column if isinstance(column, str) else self.names[column] if self.names else column + 1
+        cause = f"holds {cells[row][:40]!r}, which is not a number" if cells[row] else "is empty"
+        raise InputError(f"{self.path}:{self.lines[row]}: column {label} {cause}")
+
+    def numbers(self) -> np.ndarray:
+        """All cells, with the shape (rows, columns)."""
+        return np.column_stack([self.column(index) for index in range(len(self.cells))])
+
+    def named_numbers(self) -> dict[str, np.ndarray]:
+        """The named columns, but for those that hold no number at all."""
+        if not self.names:
+            message = f"no header above this line names each of the {len(self.cells)} columns"
+            raise InputError(f"{self.path}:{self.lines[0]}: {message}")
+        return {
+            name: self.column(name)
+            for name in self.names
+            if name and any(_is_number(cell, self.parse) for cell in self.text(name))
+        }
+
+
+def read_text(path: str | Path) -> str:
+    """A user's text file, without its byte-order mark and with plain line ends."""
+    try:
+        if Path(path).stat().st_size > LARGEST_FILE_BYTES:
+            raise InputError(f"{path}: a text file may have {LARGEST_FILE_BYTES // 10**6} MB at most")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_table(path: str | Path, parse: Parser = float) -> Table:
+    """Read a table. ``parse`` turns a cell into a number, or raises ValueError."""
+    content: list[Line] = []
+    comments: list[Line] = []
+    for number, line in enumerate(read_text(path).replace("\N{MINUS SIGN}", "-").split("\n"), 1):
+        if line.lstrip(' \t"').startswith(_COMMENT_MARKS) and not line.lstrip().startswith("#N/A"):
+            comments.append((number, line))
+        elif line.strip(' \t,;"\N{NO-BREAK SPACE}'):
+            content.append((number, line if '"' in line else line.partition(" # ")[0]))
+    separator, start = _layout(content[:_LEAD_LINES], parse, path)
+    lines = [number for number, _ in content[start:]]
+    rows = [_split(line, separator) for _, line in content[start:]]
+    above = [(number, line) for number, line in comments if number < lines[0]]
+    header_line, names = _header(content[:start], above, separator, len(rows[0]), parse)
+    width = len(names) or len(rows[0])
+    for number, row in zip(lines, rows, strict=True):
+        if len(row) > width or (len(row) < width and not (names and separator)):
+            raise InputError(
+                f"{path}:{number}: this row has {len(row)} columns, and line {header_line or lines[0]} has "
+                f"{width}; start a line with # if it is a comment"
+            )
+        row += [""] * (width - len(row))
+    cells = list(zip(*rows, strict=True))
+    kept = [index for index in range(width) if any(cells[index]) or (names and names[index])]
+    names = tuple(names[index] for index in kept if names)
+    for name in names:
+        if name and names.count(name) > 1:
+            raise InputError(f"{path}:{header_line}: two columns are named {name}")
+    columns = _with_decimal_points([cells[index] for index in kept], lines, path)
+    preamble = tuple(line for _, line in sorted(above + content[:start]))
+    return Table(str(path), names, columns, lines, preamble, header_line, parse)
+
+
+def _is_number(cell: str, parse: Parser) -> bool:
+    try:
+        parse(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _numeric(cells: Sequence[str], parse: Parser) -> list[bool]:
+    return [_is_number(cell, parse) or bool(_DECIMAL_COMMA.fullmatch(cell)) for cell in cells]
+
+
+def _split(line: str, separator: str | None) -> list[str]:
+    """A line's cells, up to the last that is not empty. No separator stands for any white space."""
+    if '"' in line:
+        text = line if separator else " ".join(line.split())
+        cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    if separator:
+        cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _layout(lead: Sequence[Line], parse: Parser, path: str | Path) -> tuple[str | None, int]:
+    """The separator, read off a late line with numbers, and the index of the first line like that one."""
+    for _, probe in reversed(lead):
+        separator = _separator(probe, parse)
+        places = np.flatnonzero(_numeric(_split(probe, separator), parse))
+        if places.size:
+            break
+    else:
+        raise InputError(f"{path}: found no row of numbers, apart by commas, semicolons, tabs or spaces")
+
+    def is_row(line: str) -> bool:
+        cells = _split(line, separator)
+        cells = [cells[place] for place in places if place < len(cells)]
+        excess = 2 * sum(_numeric(cells, parse)) - len(places)
+        return excess > 0 or (any(_numeric(cells, parse)) and bool(re.match(r"[-+.]?\d", cells[0])))
+
+    return separator, next(index for index, (_, line) in enumerate(lead) if is_row(line))
+
+
+def _separator(line: str, parse: Parser) -> str | None:
+    bare = re.sub(r'"[^"]*"', "0", line)
+    if ";" in bare:
+        return ";"
+    if "\t" in bare.strip() and not re.search(r",\s|\t\t.*\t\t|\d +[-+.\d]", bare):
+        return "\t"
+    words = bare.split()
+    return "," if "," in bare and not (len(words) > 1 and all(_numeric(words, parse))) else None
+
+
+def _header(
+    titles: Sequence[Line], comments: Sequence[Line], separator: str | None, width: int, parse: Parser
+) -> tuple[int, tuple[str, ...]]:
+    """The line and the names of the header: the last title, or else comment, with a name for each column."""
+    for number, line in (*titles[-1:], *comments[-1:]):
+        line = line.lstrip("#%/")
+        for cells in (_split(line, separator), line.split()):
+            fits = len(cells) == width or (len(cells) > width and separator and separator in line)
+            if fits and not any(_numeric(cells, parse)):
+                return number, tuple("_".join(cell.lower().split()) for cell in cells)
+    return 0, ()
+
+
+def _with_decimal_points(
+    columns: Sequence[Sequence[str]], lines: Sequence[int], path: str | Path
+) -> tuple[Sequence[str], ...]:
+    """The columns with their decimal commas replaced, unless those might set off thousands."""
+    commas = [
+        (line, cell)
+        for column in columns
+        if "," in "".join(column)
+        for line, cell in zip(lines, column, strict=True)
+        if _DECIMAL_COMMA.fullmatch(cell)
+    ]
+    if not commas:
+        return tuple(columns)
+    points = any("." in cell and _is_number(cell, float) for column in columns for cell in column)
+    if points or all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
+        line, cell = min(commas)
+        raise InputError(
+            f"{path}:{line}: the comma in {cell!r} may mark decimals or thousands; write every number with "
+            "a decimal point and no thousands separator"
+        )
+    return tuple([c.replace(",", ".") if _DECIMAL_COMMA.fullmatch(c) else c for c in col] for col in columns)
