@@ -12,6 +12,9 @@ __version__ = "0.1.0"
 # since importing a subpackage would replace it.
 _PUBLIC = {
     "InputError": "hpcrun.core.errors",
+    "Toy": "hpcrun.api.toy",
+    "toy_posteriors": "hpcrun.api.toy",
+    "toy_table": "hpcrun.api.toy",
 }
 
 __all__ = sorted(_PUBLIC)
