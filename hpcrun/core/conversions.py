@@ -46,7 +46,7 @@ def masses_from(values: Mapping[str, Any]) -> tuple[Any, Any] | None:
         if ratio is not None and total is not None:
             return total / (1 + ratio), total * ratio / (1 + ratio)
         return None if ratio is None or chirp is None else component_masses(chirp, ratio)
-    known = mass_2 if mass_1 is None else mass_1
+    known: Any = mass_2 if mass_1 is None else mass_1
     if ratio is not None:
         other = known / ratio if mass_1 is None else known * ratio
     elif total is not None:

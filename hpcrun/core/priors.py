@@ -37,6 +37,12 @@ _ROUNDING = 1e-9
 _MOST_TRIALS = 2_000_000
 
 
+class OutsidePrior(InputError):
+    """An injection that a prior excludes. ``limit`` is the prior's key that does so."""
+
+    limit = ""
+
+
 def distance_density(shape: DistanceShape, distance: ArrayLike) -> np.ndarray:
     """The unnormalised density of the luminosity distance, in Mpc."""
     return np.asarray(distance, dtype=float) ** 2 if shape == "volume" else source_frame_density(distance)
@@ -97,35 +103,43 @@ def show_limits(limits: Limits) -> str:
 def check_truth(task: Task, truth: Mapping[str, float]) -> None:
     """Raise InputError, keyed ``("parameters", name)``, if an injection lies outside the task's prior.
 
-    ``truth`` has the injection's parameters, with ``luminosity_distance`` once that is known. A drawn source
-    is not held to it: it lies in the prior that it came from, and any other differs on purpose.
+    ``truth`` has the injection's parameters, with ``luminosity_distance`` once that is known. Of a drawn
+    source only the given values count: the rest lies in the prior that it came from, and any other prior
+    differs on purpose.
     """
     injection, prior = task.source.injection, task.prior
-    if injection is None or injection.drawn_from is not None:
+    if injection is None:
         return
-    values = _true_values(truth)
+    if injection.drawn_from is None:
+        values = dict.fromkeys((d.name for d in task.model.waveform.deviations), 0.0) | _true_values(truth)
+    else:
+        given = {*injection.parameters, *["luminosity_distance"] * ("network_snr" in injection.parameters)}
+        values = {name: truth[name] for name in given if name in truth}
     injected = {deviation.name: deviation for deviation in injection.waveform.deviations}
     for deviation in task.model.waveform.deviations:
-        values.setdefault(deviation.name, 0.0)
         if injected.get(deviation.name, deviation) != deviation:
-            del values[deviation.name]  # another term under the same name
+            values.pop(deviation.name, None)  # another term under the same name
     spins = (0.0, prior.maximum_spin)
-    checks = [(name, name, limits) for name, limits in prior.ranges.items() if name in values]
+    checks = [(name, name, limits) for name, limits in prior.ranges.items()]
     checks += [("a_1", "maximum_spin", spins), ("a_2", "maximum_spin", spins)]
     if "component_mass" in prior.ranges:
         checks += [(name, "component_mass", prior.ranges["component_mass"]) for name in ("mass_1", "mass_2")]
     for name, key, (low, high) in checks:
-        value = values[name]
+        value = values.get(name)
+        if value is None or low <= value <= high:
+            continue
         slack = 1e-6 if name == "geocent_time" else _ROUNDING * max(abs(low), abs(high))
         if name in PERIODIC:
             value = low - slack + (value - low + slack) % ANGLES[name][1]
         if not low - slack <= value <= high + slack:
             shown = f"{high:g}" if key == "maximum_spin" else show_limits((low, high))
-            raise InputError(
+            error = OutsidePrior(
                 f"the injection's {name}, {values[name]:.12g}, lies outside the prior {prior.name!r} of "
                 f"model {task.model.name!r}, which has {key}: {shown}",
                 ("parameters", name),
             )
+            error.limit = key
+            raise error
 
 
 def _true_values(truth: Mapping[str, float]) -> dict[str, float]:

@@ -1,0 +1,58 @@
+"""Seeds and ids: hashes of all that decides a result, and of nothing else.
+
+Left out are paths, the campaign's name, baselines, checkpoint settings and all other tasks.
+"""
+
+import hashlib
+import json
+import struct
+from dataclasses import replace
+from typing import Any
+
+from hpcrun.core.specs import InputFile, Model, Prior, Sampler, Source
+
+#: Raised when a change to hpcrun makes stored results wrong, so that every campaign runs again.
+VERSION = 1
+
+
+def source_seed(campaign_seed: int, name: str) -> int:
+    """63 bits from the campaign's seed and the source's name."""
+    return int(_digest(f"{campaign_seed}/{name}")[:16], 16) >> 1
+
+
+def shared_key(source: Source) -> str:
+    """What a source has in common with the others of its set."""
+    injection = source.injection and replace(source.injection, parameters={}, drawn_from=None)
+    return _digest(_canonical([VERSION, source.detectors, injection]))
+
+
+def source_key(source: Source, shared: str) -> str:
+    """All of a source, given its ``shared_key``."""
+    injection = source.injection
+    parameters = dict(sorted(injection.parameters.items())) if injection else {}
+    numbers = (source.trigger_time, *vars(source.band).values(), *parameters.values())
+    drawn = _canonical(replace(injection.drawn_from, name="")) if injection and injection.drawn_from else ""
+    packed = struct.pack(f"<{len(numbers)}d", *numbers).hex()
+    return _digest("\n".join((shared, source.name, str(source.seed), drawn, packed, *parameters)))
+
+
+def analysis_keys(model: Model, prior: Prior, sampler: Sampler) -> tuple[str, str]:
+    """The part of a task's ``id``, and of its ``stage_id``, that does not come from the source."""
+    cuts = {key: value for key, value in vars(prior).items() if key not in ("name", "spin")}
+    stage = _digest(_canonical([model.name, model.waveform, cuts, sampler.effective_samples]))
+    return _digest(_canonical([stage, prior.name, prior.spin])), stage
+
+
+def joined(source: str, analysis: str) -> str:
+    """An id, from a source's key and one of ``analysis_keys``."""
+    return _digest(source + analysis)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(
+        value, sort_keys=True, default=lambda x: x.sha256 if isinstance(x, InputFile) else vars(x)
+    )

@@ -1,0 +1,80 @@
+"""Recovery models, their deviations and their baselines."""
+
+from collections.abc import Mapping
+
+from hpcrun.campaign import words
+from hpcrun.campaign.document import Key
+from hpcrun.campaign.parameters import INJECTED
+from hpcrun.campaign.schema import DeviationSection, ModelSection, PriorSettings
+from hpcrun.core.errors import InputError
+from hpcrun.core.priors import PARAMETERS
+from hpcrun.core.specs import Deviation, Model, WaveformSpec
+
+_LAL_ORDERS = {
+    "dchi": "minus2 minus1 0 1 2 3 4 5 5l 6 6l 7 3s 4s 5s 5ls 6s 7s 3ns 4ns 5ns 5lns 6ns 7ns kappas kappaa",
+    "dsigma": "1 2 3 4",
+    "dbeta": "1 2 3",
+    "dalpha": "1 2 3 4 5",
+    "db": "1 2 3 4",
+    "dc": "1 2 4 l",
+}
+LAL_DEVIATIONS = tuple(f"{stem}_{order}" for stem, orders in _LAL_ORDERS.items() for order in orders.split())
+
+_DERIVED = "theta_jn tilt_1 tilt_2 phi_12 phi_jl redshift log_likelihood"
+_SOURCE_FRAME = "mass_1_source mass_2_source chirp_mass_source total_mass_source"
+_TAKEN = {*PARAMETERS, *INJECTED, *PriorSettings.model_fields, *_DERIVED.split(), *_SOURCE_FRAME.split()}
+
+
+def read_deviations(sections: Mapping[str, DeviationSection], key: Key) -> tuple[Deviation, ...]:
+    """The deviations of the model or injection at ``key``."""
+    return tuple(_deviation(name, section, (*key, "deviations", name)) for name, section in sections.items())
+
+
+def _deviation(name: str, section: DeviationSection, key: Key) -> Deviation:
+    phase, amplitude = section.ppe_index, section.ppe_amplitude_index
+    if name in _TAKEN:
+        raise InputError(f"{name} already means something else; give the deviation another name", key)
+    if name in LAL_DEVIATIONS and (phase, amplitude) != (None, None):
+        raise InputError(f"{name} is one of LAL's deviations; give the ppE term another name", key)
+    if phase is not None and amplitude is not None:
+        raise InputError("give ppe_index or ppe_amplitude_index; both at once take two deviations", key)
+    if phase is not None:
+        return Deviation(name, "ppe_phase", phase)
+    if amplitude is not None:
+        return Deviation(name, "ppe_amplitude", amplitude)
+    if name not in LAL_DEVIATIONS:
+        cause = words.unknown("LAL deviation", name, LAL_DEVIATIONS)
+        raise InputError(f"{cause}. A ppE term needs its ppe_index or ppe_amplitude_index", key)
+    return Deviation(name, "lal")
+
+
+def read_models(sections: Mapping[str, ModelSection]) -> dict[str, Model]:
+    models = {}
+    for name, section in sections.items():
+        deviations = read_deviations(section.deviations, ("models", name))
+        waveform = WaveformSpec(section.approximant, section.waveform_arguments, deviations)
+        models[name] = Model(name, waveform, _baseline(name, sections))
+    return models
+
+
+def _baseline(name: str, sections: Mapping[str, ModelSection]) -> str | None:
+    """The model that is named, or else the one in GR with the same approximant and, if need be, arguments."""
+    own = sections[name]
+    others = {other: section for other, section in sections.items() if other != name}
+    if own.baseline is not None:
+        if own.baseline not in others:
+            cause = words.unknown("model", own.baseline, others)
+            itself = "a model cannot be its own baseline"
+            raise InputError(itself if own.baseline == name else cause, ("models", name, "baseline"))
+        return own.baseline
+    if not own.deviations:
+        return None
+    plain = [
+        key for key, other in others.items() if other.approximant == own.approximant and not other.deviations
+    ]
+    alike = [key for key in plain if others[key].waveform_arguments == own.waveform_arguments]
+    if not alike and len(plain) > 1:
+        raise InputError(
+            f"its baseline could be {' or '.join(plain)}; name one with `baseline`", ("models", name)
+        )
+    return next(iter(alike or plain), None)

@@ -1,0 +1,128 @@
+"""From the layers of a campaign's prior to the prior of one model."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hpcrun.campaign import schema, words
+from hpcrun.campaign.document import Key
+from hpcrun.campaign.parameters import in_domain
+from hpcrun.core.conversions import SOLAR_MASS_SECONDS
+from hpcrun.core.errors import InputError
+from hpcrun.core.priors import MASSES, PARAMETERS, SPINS, Limits, draw, mass_limits, show_limits
+from hpcrun.core.specs import Deviation, Prior
+
+DEFAULT_DISTANCE = (10.0, 10_000.0)
+DEFAULT_MASS_RATIO = (0.05, 1.0)
+
+_NEVER_FIXED = ("component_mass", "total_mass", "chi_eff", "chi_p")
+_SETTINGS = tuple(schema.PriorSettings.model_fields)
+
+#: Settings and ranges by name. None undoes what an earlier layer said.
+Layer = dict[str, Any]
+
+
+def read_layer(given: Mapping[str, Any] | None, deviations: Collection[str], key: Key) -> Layer:
+    """The checked values of the ``prior`` section or prior variant at ``key``."""
+    layer: Layer = {}
+    for name, value in (given or {}).items():
+        with schema.under((*key, name)):
+            if name not in (known := (*_SETTINGS, *PARAMETERS, *deviations)):
+                raise ValueError(words.unknown("key", name, known) + _why_not(name))
+            if value is None:
+                layer[name] = None
+            elif name in _SETTINGS:
+                layer[name] = getattr(schema.PriorSettings.model_validate({name: value}), name)
+            else:
+                layer[name] = checked_range(name, schema.limits(value))
+    return layer
+
+
+def _why_not(name: str) -> str:
+    if name.startswith(("spin_", "tilt_", "phi_", "theta_", "lambda_")) or name.endswith("_source"):
+        return f". A prior can narrow only {', '.join(PARAMETERS)} and the models' deviations"
+    return ". No model has this deviation" if name.startswith("dchi") else ""
+
+
+def checked_range(name: str, limits: Limits) -> Limits:
+    """The limits, if the sampler can narrow or fix the parameter so; ValueError otherwise."""
+    low, high = limits
+    if low == 0 < high and name in ("component_mass", "luminosity_distance", *MASSES):
+        raise ValueError(f"the lower limit of {name} must be above 0")
+    if low == high and name in _NEVER_FIXED:
+        raise ValueError(f"{name} can be narrowed with a range, [lowest, highest], but not fixed")
+    if low == high != 0 and name in ("a_1", "a_2"):
+        raise ValueError(f"{name} can be narrowed with a range, or fixed at 0, but at no other value")
+    return in_domain(name, low), in_domain(name, high)
+
+
+def build_prior(name: str, layer: Layer) -> Prior:
+    """The prior that the merged layers describe, without deviations. Errors are keyed ("prior", ...)."""
+    given = {key: value for key, value in layer.items() if value is not None}
+    settings = schema.PriorSettings().model_dump() | {key: given[key] for key in _SETTINGS if key in given}
+    ranges = {key: given[key] for key in PARAMETERS if key in given}
+    ranges.setdefault("luminosity_distance", DEFAULT_DISTANCE)
+    if not ranges.keys() & {"component_mass", "chirp_mass", "total_mass", "mass_1", "mass_2"}:
+        raise InputError("the prior needs limits for the masses: component_mass or chirp_mass", ("prior",))
+    if not (ranges.keys() & {"component_mass", "mass_ratio"} or ranges.keys() >= {"mass_1", "mass_2"}):
+        ranges["mass_ratio"] = DEFAULT_MASS_RATIO
+    prior = Prior(name, dict(sorted(ranges.items())), **settings)
+    _check_masses(prior)
+    _check_spins(prior)
+    return prior
+
+
+def _check_masses(prior: Prior) -> None:
+    fixed = [name for name in MASSES if name in prior.ranges and len(set(prior.ranges[name])) == 1]
+    if fixed not in ([], ["chirp_mass"], ["mass_ratio"], ["chirp_mass", "mass_ratio"], ["mass_1", "mass_2"]):
+        message = "a prior can fix chirp_mass, mass_ratio, both of them, or mass_1 together with mass_2"
+        raise InputError(f"{message}, and this fixes {' and '.join(fixed)}", ("prior", fixed[-1]))
+    limits = mass_limits(prior)
+    if len(fixed) < 2 and all(low == high for low, high in limits.values()):
+        raise InputError("the prior is empty: its ranges of the masses only touch", ("prior",))
+
+
+def _check_spins(prior: Prior) -> None:
+    given = [name for name in SPINS if name in prior.ranges]
+    for name in given:
+        low, high = prior.ranges[name]
+        if max(low, -high) > prior.maximum_spin:
+            message = f"the prior is empty: {name} {show_limits((low, high))} needs more than maximum_spin"
+            raise InputError(f"{message}, which is {prior.maximum_spin:g}", ("prior", name))
+    if given:
+        try:
+            draw(prior, True, prior.ranges.get("geocent_time", (0, 0))[0], np.random.default_rng(0), 1)
+        except InputError as error:
+            raise InputError(f"{error} of {', '.join(given)}", ("prior", given[0])) from None
+
+
+def with_deviations(
+    prior: Prior, ranges: Mapping[Deviation, Limits | None], minimum_frequency: float
+) -> Prior:
+    """The prior with a range for each deviation of a model."""
+    added = {
+        deviation.name: limits or _default_range(deviation, prior, minimum_frequency)
+        for deviation, limits in ranges.items()
+    }
+    return replace(prior, ranges={**prior.ranges, **added})
+
+
+def _default_range(deviation: Deviation, prior: Prior, minimum_frequency: float) -> Limits:
+    """The ppE phase stays below the leading GR phase: |beta| < (3/128) (pi Mc f)^(-(5 + b)/3).
+
+    At positive PN orders that is taken for the prior's largest chirp mass at the ISCO of its largest total
+    mass, and at negative ones for its smallest chirp mass at the minimum frequency, in Hz.
+    """
+    if deviation.kind != "ppe_phase" or deviation.index == -5:
+        message = f"{deviation.name} needs a `range`; only a ppE phase term with an index other than -5"
+        raise InputError(f"{message} has one by default", ("prior", deviation.name))
+    masses = mass_limits(prior)
+    if deviation.index > -5:
+        u_cubed = masses["chirp_mass"][1] / (6**1.5 * masses["total_mass"][1])
+    else:
+        u_cubed = math.pi * SOLAR_MASS_SECONDS * masses["chirp_mass"][0] * minimum_frequency
+    bound = float(f"{3 / 128 * u_cubed ** (-(5 + deviation.index) / 3):.6g}")  # the same id on any machine
+    return -bound, bound

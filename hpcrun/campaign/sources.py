@@ -1,0 +1,133 @@
+"""The sources of an injection set or an event."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
+
+from hpcrun.campaign.identity import source_seed
+from hpcrun.campaign.locations import Scope
+from hpcrun.campaign.models import read_deviations
+from hpcrun.campaign.parameters import (
+    INJECTED,
+    LOUDNESS,
+    WAVEFORM_EXTRAS,
+    check_complete,
+    check_name,
+    injected_value,
+    standard_form,
+)
+from hpcrun.campaign.points import Rows, expand
+from hpcrun.campaign.priors import build_prior, checked_range
+from hpcrun.campaign.schema import EventSection, InjectionSection, under
+from hpcrun.campaign.sets import SourceSet, chosen
+from hpcrun.campaign.settings import InputFiles, band_of, read_detectors
+from hpcrun.core.conversions import chirp_mass
+from hpcrun.core.errors import InputError
+from hpcrun.core.priors import PARAMETERS, mass_limits
+from hpcrun.core.specs import Injection, Modulation, Prior, Source, WaveformSpec
+
+DEFAULT_DRAW_TIME = 1126259642.0
+
+
+def event_source(group: SourceSet, section: EventSection, files: InputFiles, seed: int) -> Source:
+    name = group.key[-1]
+    detectors = read_detectors(section.detectors, (*group.key, "detectors"), files, section.trigger_time)
+    with group.located():
+        band = band_of(group.data, lambda: _lightest(build_prior(name, group.layers[None])))
+    return Source(name, band, detectors, section.trigger_time, None, source_seed(seed, name), name)
+
+
+def injection_sources(
+    group: SourceSet, section: InjectionSection, rows: Rows | None, files: InputFiles, seed: int
+) -> Iterator[Source]:
+    key = group.key
+    own_detectors = section.detectors is not None or not group.file.detectors
+    sections = (section.detectors or {}) if own_detectors else group.file.detectors
+    detectors = read_detectors(sections, (*key, "detectors") if own_detectors else ("detectors",), files)
+    waveform = _waveform(group, section)
+    common = _common_values(group, section, waveform, rows.columns if rows else ())
+    modulation = section.modulation and Modulation(section.modulation.keep, section.modulation.reference)
+    drawn_prior = cache(partial(_drawn_prior, group, section))
+    for point in expand(key, section, rows):
+        if point.row:
+            group.locations.rows[point.name] = point.row
+        values = {**common, **point.values}
+        try:
+            if section.draw:
+                trigger_time = values.pop("geocent_time", DEFAULT_DRAW_TIME)
+                drawn_from, lightest = drawn_prior(tuple(values.items()))
+            else:
+                values, drawn_from, trigger_time = standard_form(values), None, values["geocent_time"]
+                lightest = chirp_mass(values["mass_1"], values["mass_2"])
+            band = band_of(group.data, partial(float, lightest))
+        except InputError as error:
+            raise group.locations.relative(error, Scope(key, point.name)) from None
+        injection = Injection(waveform, values, section.noise, modulation or None, drawn_from)
+        own_seed = source_seed(seed, point.name)
+        yield Source(point.name, band, detectors, trigger_time, injection, own_seed, key[-1], point.grid)
+
+
+def _waveform(group: SourceSet, section: InjectionSection) -> WaveformSpec:
+    key, draw = group.key, section.draw
+    if draw is None:
+        if section.approximant is None:
+            raise InputError("the key 'approximant' is missing", key)
+        return WaveformSpec(
+            section.approximant, section.waveform_arguments, read_deviations(section.deviations, key)
+        )
+    if section.table:
+        raise InputError("an injection set takes `table` or `draw`, not both", (*key, "table"))
+    if section.deviations:
+        message = "a drawn set has its model's deviations; fix one under `parameters`"
+        raise InputError(message, (*key, "deviations"))
+    chosen("model", [draw.model], group.all_models, (*key, "draw", "model"))
+    if draw.prior is not None:
+        chosen("prior variant", [draw.prior], list(filter(None, group.layers)), (*key, "draw", "prior"))
+    model = group.all_models[draw.model].waveform
+    arguments = section.waveform_arguments or ({} if section.approximant else model.arguments)
+    return WaveformSpec(section.approximant or model.approximant, arguments, model.deviations)
+
+
+def _common_values(
+    group: SourceSet, section: InjectionSection, waveform: WaveformSpec, columns: Collection[str]
+) -> dict[str, float]:
+    """The values that the set's points start from. All names are checked here, once for the set."""
+    deviations = [deviation.name for deviation in waveform.deviations]
+    known = (*(PARAMETERS if section.draw else ()), *INJECTED, *deviations)
+    values = {name: given.value for name, given in section.deviations.items() if given.value is not None}
+    for part, names in (("parameters", section.parameters), ("grid", section.grid)):
+        for name in names:
+            with under((*group.key, part, name)):
+                check_name(name, known)
+                if part == "parameters" and (value := section.parameters[name]) is not None:
+                    if name in values:
+                        raise ValueError(f"{name} already has a `value` under `deviations`")
+                    values[name] = injected_value(name, value)
+    if not section.draw:
+        with group.located():
+            check_complete({*values, *section.grid, *columns}, deviations)
+    return values
+
+
+def _drawn_prior(
+    group: SourceSet, section: InjectionSection, given: tuple[tuple[str, float], ...]
+) -> tuple[Prior, float]:
+    """The prior to draw from, with the ``given`` values fixed in it, and its lowest chirp mass."""
+    assert section.draw is not None
+    values: Mapping[str, float] = dict(given)
+    if all(name in values for name in LOUDNESS):
+        raise InputError("give either luminosity_distance or network_snr, not both", ("parameters",))
+    fixed = {}
+    for name, value in values.items():
+        if name not in ("network_snr", *WAVEFORM_EXTRAS):
+            with under(("parameters", name)):
+                if name in INJECTED and name not in PARAMETERS:
+                    raise ValueError(
+                        f"a drawn set can fix only what a prior can, and {name} is not among that"
+                    )
+                fixed[name] = checked_range(name, (value, value))
+    prior = group.prior(section.draw.model, section.draw.prior, fixed)
+    return prior, _lightest(prior)
+
+
+def _lightest(prior: Prior) -> float:
+    return mass_limits(prior)["chirp_mass"][0]
