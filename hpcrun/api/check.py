@@ -1,0 +1,127 @@
+"""Checking a campaign without sampling: its file, then the data and the waveforms of its sources."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hpcrun.campaign import Campaign, load
+from hpcrun.core.conversions import chirp_mass, component_masses
+from hpcrun.core.errors import InputError
+from hpcrun.core.priors import mass_limits
+from hpcrun.core.specs import Source, Task
+
+_SMALL_SOURCES, _SMALL_TASKS = 100, 1000  # up to here, every source is built
+_SAMPLE = 12
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """A valid campaign, with the estimated ``cpu_seconds`` of each of its tasks.
+
+    The data and waveforms were built for ``built_sources`` of its ``sources``. ``slow_models`` recover
+    without the fast likelihood. ``notes`` say that, and what else may not be meant.
+    """
+
+    campaign: Campaign
+    cpu_seconds: Sequence[float]
+    sources: int
+    built_sources: int
+    slow_models: Sequence[str]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Bad input, and the source or task that it was found in. ``Campaign.locate`` finds its line."""
+
+    error: InputError
+    about: Source | Task
+
+
+def check(campaign: str | Path, *, seed: int | None = None) -> CheckReport:
+    """Validate a campaign file and estimate its cost. Bad input raises InputError, with file and line.
+
+    Of a large campaign, only a sample of the sources is built; ``run`` builds them all before it samples.
+    """
+    loaded = load(campaign, seed)
+    sources = loaded.by_source()
+    small = len(sources) <= _SMALL_SOURCES and len(loaded.tasks) <= _SMALL_TASKS
+    built = sources if small else _sample(sources)
+    for tasks in built:
+        if fault := check_source(tasks):
+            raise loaded.locate(fault.error, fault.about)
+
+    from hpcrun.gw.approximants import traits
+    from hpcrun.inference.cost import estimate_seconds
+
+    slow = {}
+    for task in {task.model.name: task for task in loaded.tasks}.values():
+        try:
+            if not traits(task.model.waveform.approximant).fast:
+                slow[task.model.name] = task.model.waveform.approximant
+        except InputError as error:
+            raise loaded.locate(error, task) from None
+    seconds = [estimate_seconds(task) for task in loaded.tasks]
+    notes = list(dict.fromkeys(_notes(sources, slow)))
+    return CheckReport(loaded, seconds, len(sources), len(built), list(slow), notes)
+
+
+def check_source(tasks: Sequence[Task]) -> Fault | None:
+    """Build one source's data, and try each of its ``tasks`` on them. Arguments and result can be pickled."""
+    from hpcrun.gw.approximants import check_waveform
+    from hpcrun.gw.sources import load_data
+    from hpcrun.inference.recovery import check_task
+
+    source = tasks[0].source
+    about: Source | Task = source
+    try:
+        data = load_data(source)
+        for about in {task.model.name: task for task in tasks}.values():
+            check_waveform(about.model.waveform, _typical_masses(about, data.truth), source.band)
+        for about in tasks:
+            check_task(about, data)
+    except InputError as error:
+        return Fault(error, about)
+    return None
+
+
+def _typical_masses(task: Task, truth: Mapping[str, float]) -> dict[str, float]:
+    """Where to try a model: at the truth, or for an event in the midst of the prior."""
+    if truth:
+        return {"mass_1": truth["mass_1"], "mass_2": truth["mass_2"]}
+    limits = mass_limits(task.prior)
+    masses = component_masses(*(math.sqrt(math.prod(limits[name])) for name in ("chirp_mass", "mass_ratio")))
+    return {"mass_1": masses[0], "mass_2": masses[1]}
+
+
+def _sample(sources: Sequence[list[Task]]) -> list[list[Task]]:
+    """The lightest source of each set, whose signal is the longest, and some that are evenly spread."""
+
+    def weight(tasks: list[Task]) -> float:
+        injection = tasks[0].source.injection
+        if injection is None or injection.drawn_from:
+            return 0
+        return chirp_mass(injection.parameters["mass_1"], injection.parameters["mass_2"])
+
+    def spread(items: Sequence[list[Task]], count: int) -> list[list[Task]]:
+        return [items[step * (len(items) - 1) // (count - 1)] for step in range(count)]
+
+    lightest = {tasks[0].source.group: tasks for tasks in sorted(sources, key=weight, reverse=True)}
+    picks = spread(list(lightest.values()), _SMALL_SOURCES) + spread(sources, _SAMPLE)
+    return list({tasks[0].source.name: tasks for tasks in picks}.values())
+
+
+def _notes(sources: Sequence[list[Task]], slow: Mapping[str, str]) -> Iterator[str]:
+    for name, approximant in slow.items():
+        yield f"model {name} takes the slow path: {approximant} has to be evaluated at every frequency"
+    for tasks in {tasks[0].source.group: tasks for tasks in sources}.values():
+        source, models = tasks[0].source, {task.model.name: task.model for task in tasks}
+        for name, model in models.items():
+            if model.waveform.deviations and model.baseline is None:
+                yield f"model {name} has no baseline in GR, so its verdicts will lack a Bayes factor"
+            elif model.waveform.deviations and model.baseline not in models:
+                yield f"{source.group} leaves out {model.baseline}, so {name} gets no Bayes factor there"
+        drawn = source.injection and source.injection.drawn_from
+        if drawn and not any(replace(task.prior, name=drawn.name) == drawn for task in tasks):
+            yield f"{source.group} is recovered under no prior that it is drawn from, so it is no P-P test"
