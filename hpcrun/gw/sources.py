@@ -1,62 +1,66 @@
 """From a source to what its detectors hold."""
 
-import zlib
-from collections.abc import Mapping
+from collections import deque
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
-from hpcrun.core.specs import Band, Source
-from hpcrun.gw import waveform
+from hpcrun.core.errors import InputError
+from hpcrun.core.specs import DetectorSpec, Source
 from hpcrun.gw.curves import supplied_psd
-from hpcrun.gw.data import Data
+from hpcrun.gw.data import Calibration, Data
 from hpcrun.gw.detectors import Network
+from hpcrun.gw.envelopes import read_envelope
+from hpcrun.gw.events import condition
+from hpcrun.gw.injections import gaussian_noise, simulate
+from hpcrun.gw.projection import project
 
-_NOMINAL_DISTANCE = 1000.0
+__all__ = ["load_data", "project"]
+
+_recent: deque[tuple[Source, Data]] = deque(maxlen=2)
 
 
 def load_data(source: Source) -> Data:
-    """The strain and noise spectra of an injection. The same source always gives the same data."""
+    """The strain and noise spectra of an injection or an event, in read-only arrays.
+
+    The same source always gives the same data. Bad input raises an InputError with its key.
+    """
+    data = next((data for known, data in _recent if known == source), None)
+    if data is None:
+        data = _load(source)
+        for array in (data.strain, data.psd, data.signal):
+            if array is not None:
+                array.flags.writeable = False
+        _recent.append((deepcopy(source), data))
+    return replace(data, truth=dict(data.truth))
+
+
+def _load(source: Source) -> Data:
     band, injection = source.band, source.injection
-    assert injection is not None
     network = Network.at([detector.name for detector in source.detectors], source.trigger_time)
-    psd = np.array([supplied_psd(detector, band) for detector in source.detectors])
-    truth = {"luminosity_distance": _NOMINAL_DISTANCE, **injection.parameters}
-    polarisations = waveform.polarisations(injection.waveform, truth, band)
-    signal = project(polarisations, truth, network, band, source.trigger_time)
-    snr = float(np.linalg.norm(optimal_snrs(signal, psd, band)))
-    scale = truth.setdefault("network_snr", snr) / snr
-    truth["luminosity_distance"] /= scale
-    strain = signal = signal * scale
+    recorded, spectra, calibration = zip(*(_detector(spec, source) for spec in source.detectors), strict=True)
+    psd = np.array(spectra)
+    if injection is None:
+        return Data(band, network, source.trigger_time, np.array(recorded), psd, None, {}, calibration)
+    signal, truth = simulate(source, injection, network, psd)
+    strain = signal
     if injection.noise == "gaussian":
         strain = signal + gaussian_noise(psd, network.names, band, source.seed)
-    return Data(band, network, source.trigger_time, strain, psd, signal, truth, (None,) * len(psd))
+    return Data(band, network, source.trigger_time, strain, psd, signal, truth, calibration)
 
 
-def project(
-    polarisations: np.ndarray,
-    parameters: Mapping[str, float],
-    network: Network,
-    band: Band,
-    trigger_time: float,
-) -> np.ndarray:
-    """The strain (detectors, bins) of polarisations (2, bins), with time counted from ``trigger_time``."""
-    patterns, delays = network.project(*(np.array([parameters[name]]) for name in ("ra", "dec", "psi")))
-    arrivals = (parameters["geocent_time"] - trigger_time) + delays[0]
-    shifts = np.exp(-2j * np.pi * np.outer(arrivals, waveform.frequencies(band)))
-    return (patterns[0] @ polarisations) * shifts
-
-
-def optimal_snrs(signal: np.ndarray, psd: np.ndarray, band: Band) -> np.ndarray:
-    """Each detector's sqrt(<h|h>)."""
-    return np.sqrt(4 / band.duration * np.sum(np.abs(signal) ** 2 / psd, axis=-1))
-
-
-def gaussian_noise(psd: np.ndarray, names: tuple[str, ...], band: Band, seed: int) -> np.ndarray:
-    """Stationary noise with <|n|^2> = duration * psd / 2, and none where ``psd`` is infinite.
-
-    A detector's draw at a frequency depends neither on the other detectors nor on the band's limits.
-    """
-    bins = np.rint(waveform.frequencies(band) * band.duration).astype(int)
-    streams = [np.random.default_rng([seed, zlib.crc32(name.encode())]) for name in names]
-    white = np.array([rng.standard_normal(2 * bins[-1] + 2).view(complex)[bins] for rng in streams])
-    return white * np.sqrt(band.duration / 4 * np.where(np.isfinite(psd), psd, 0))
+def _detector(spec: DetectorSpec, source: Source) -> tuple[np.ndarray | None, np.ndarray, Calibration | None]:
+    """What one detector's files hold: an event's strain, the PSD and the calibration envelope."""
+    try:
+        strain, psd = None, supplied_psd(spec, source.band)
+        envelope = read_envelope(spec.calibration.path, spec.name, source.band) if spec.calibration else None
+        if source.injection is None:
+            strain, psd = condition(spec, psd, source.band, source.trigger_time)
+        elif spec.strain is not None:
+            raise InputError("an injection goes into zero or Gaussian noise, so `strain` would be ignored")
+        elif psd is None:
+            raise InputError("an injection needs a noise curve: a lalsuite name, {asd: FILE} or {psd: FILE}")
+    except InputError as error:
+        raise InputError(f"{spec.name}: {error}", error.key or ("detectors", spec.name)) from error
+    return strain, psd, envelope

@@ -1,0 +1,78 @@
+"""Simulated signals and simulated noise."""
+
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+
+from hpcrun.core import priors
+from hpcrun.core.errors import InputError
+from hpcrun.core.specs import Band, Injection, Source
+from hpcrun.gw.approximants import traits
+from hpcrun.gw.curves import bin_numbers
+from hpcrun.gw.detectors import Network
+from hpcrun.gw.injection_checks import check_length, checked_polarisations
+from hpcrun.gw.modulation import modulated
+from hpcrun.gw.projection import optimal_snrs, project
+from hpcrun.gw.waveform import WaveformError
+
+_NOMINAL_DISTANCE = 1000.0
+
+
+def simulate(
+    source: Source, injection: Injection, network: Network, psd: np.ndarray
+) -> tuple[np.ndarray, dict[str, float]]:
+    """The signal (detectors, bins) without noise, and its parameters with both distance and network SNR."""
+    band = source.band
+    truth = {"luminosity_distance": _NOMINAL_DISTANCE, **injected_parameters(source, injection)}
+    check_length(truth, band, source.trigger_time)
+
+    def seen(polarisations: np.ndarray) -> np.ndarray:
+        return project(polarisations, truth, network, band, source.trigger_time)
+
+    try:
+        pair = checked_polarisations(injection.waveform, truth, band)
+        if injection.modulation and pair.any():
+            pair = modulated(pair, injection.modulation, truth, band, lambda h: seen(h) / np.sqrt(psd))
+    except WaveformError as error:
+        raise InputError(f"{error} ({_describe(truth)})", ("approximant",)) from error
+    signal = seen(pair)
+    snr = float(np.linalg.norm(optimal_snrs(signal, psd, band)))
+    if snr == 0:
+        raise InputError(
+            f"the signal ends below the minimum frequency of {band.minimum_frequency:g} Hz "
+            f"({_describe(truth)})",
+            ("data", "minimum_frequency"),
+        )
+    scale = truth.setdefault("network_snr", snr) / snr
+    truth["luminosity_distance"] /= scale
+    return signal * scale, truth
+
+
+def injected_parameters(source: Source, injection: Injection) -> dict[str, float]:
+    """The parameters that the file gives, and for a drawn injection all the others."""
+    if injection.drawn_from is None:
+        return dict(injection.parameters)
+    precessing = traits(injection.waveform.approximant).precessing
+    drawn = priors.draw(
+        injection.drawn_from, precessing, source.trigger_time, _stream(source.seed, "draw"), 1
+    )
+    return {name: float(values[0]) for name, values in drawn.items()} | dict(injection.parameters)
+
+
+def gaussian_noise(psd: np.ndarray, names: tuple[str, ...], band: Band, seed: int) -> np.ndarray:
+    """Stationary noise with <|n|^2> = duration * psd / 2, and none where ``psd`` is infinite.
+
+    A detector's draw at a frequency depends neither on the other detectors nor on the band's limits.
+    """
+    bins = bin_numbers(band)
+    white = [_stream(seed, name).standard_normal(2 * bins[-1] + 2).view(complex)[bins] for name in names]
+    return np.array(white) * np.sqrt(band.duration / 4 * np.where(np.isfinite(psd), psd, 0))
+
+
+def _stream(seed: int, purpose: str) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(purpose.encode()), seed])
+
+
+def _describe(parameters: Mapping[str, float]) -> str:
+    return f"masses {parameters['mass_1']:.4g} and {parameters['mass_2']:.4g}"

@@ -1,0 +1,27 @@
+"""A signal as each detector sees it, and its signal-to-noise ratio."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from hpcrun.core.specs import Band
+from hpcrun.gw.detectors import Network
+from hpcrun.gw.waveform import frequencies
+
+
+def project(
+    polarisations: np.ndarray,
+    parameters: Mapping[str, float],
+    network: Network,
+    band: Band,
+    trigger_time: float,
+) -> np.ndarray:
+    """The strain (detectors, bins) of polarisations (2, bins), with time counted from ``trigger_time``."""
+    patterns, delays = network.project(*(np.array([parameters[name]]) for name in ("ra", "dec", "psi")))
+    arrivals = (parameters["geocent_time"] - trigger_time) + delays[0]
+    return (patterns[0] @ polarisations) * np.exp(-2j * np.pi * np.outer(arrivals, frequencies(band)))
+
+
+def optimal_snrs(signal: np.ndarray, psd: np.ndarray, band: Band) -> np.ndarray:
+    """Each detector's sqrt(<h|h>)."""
+    return np.sqrt(4 / band.duration * np.sum(np.abs(signal) ** 2 / psd, axis=-1))
