@@ -12,9 +12,17 @@ __version__ = "0.1.0"
 # since importing a subpackage would replace it.
 _PUBLIC = {
     "InputError": "hpcrun.core.errors",
+    "Stopped": "hpcrun.runner.signals",
+    "is_lead": "hpcrun.runner.environment",
+    "run": "hpcrun.api.run",
+    "status": "hpcrun.api.status",
+    "submit": "hpcrun.api.submit",
     "Toy": "hpcrun.api.toy",
     "toy_posteriors": "hpcrun.api.toy",
     "toy_table": "hpcrun.api.toy",
+    "aggregate": "hpcrun.api.aggregate",
+    "read_result": "hpcrun.store.results",
+    "summarise": "hpcrun.reduce.tables",
 }
 
 __all__ = sorted(_PUBLIC)

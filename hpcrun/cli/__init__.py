@@ -6,18 +6,24 @@ standard library at its top, and the rest inside the function, so that ``--help`
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, NoReturn
 
 import typer
 
 import hpcrun
 from hpcrun.core.errors import InputError
 from hpcrun.runner.environment import ONE_THREAD, is_lead
+from hpcrun.runner.signals import STOPPED_STATUS, Stopped
 
 # In the order of --help.
 COMMANDS: list[str] = [
-    # one name a line
+    "run",
+    "status",
+    "submit",
+    "aggregate",
 ]
 
 BAD_INPUT = 2
@@ -54,12 +60,35 @@ def build_app() -> typer.Typer:
     return app
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run one command, and end with ``SystemExit``."""
-    os.environ.update(ONE_THREAD)  # before NumPy loads
+def _status_of(app: typer.Typer, arguments: list[str] | None) -> int:
     try:
-        build_app()(arguments, prog_name="hpcrun")
+        return app(arguments, prog_name="hpcrun")
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
     except InputError as error:
-        if is_lead():
-            print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        status, message = BAD_INPUT, f"error: {error}"
+    except Stopped as stop:
+        status, message = STOPPED_STATUS, str(stop) or "Stopped. Repeat the command to go on"
+    if is_lead():
+        print(message, file=sys.stderr)
+    return status
+
+
+def serve(app: typer.Typer, arguments: list[str] | None) -> NoReturn:
+    """Run a command of ``app`` and exit.
+
+    Only rank 0 fails, since some launchers kill it as soon as another rank does, before it has said why. The
+    batch script reads the status from a file, as srun's own does not tell a failed task from a dead rank.
+    """
+    status = _status_of(app, arguments)
+    if not is_lead():
+        sys.exit(0)
+    if status_file := os.environ.get("HPCRUN_STATUS_FILE"):
+        with suppress(OSError):
+            Path(status_file).write_text(f"{status}\n")
+    sys.exit(status)
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    os.environ.update(ONE_THREAD)  # before NumPy loads
+    serve(build_app(), arguments)

@@ -25,6 +25,19 @@ def under_launcher() -> bool:
     return launched_ranks() > 1 or any(name in os.environ for name in _RANK_VARIABLES)
 
 
+def may_have_peers() -> bool:
+    """Whether a launcher has started this process, and does not say that it is the only one."""
+    if any(os.environ.get(name) for name in _SIZE_VARIABLES):
+        return launched_ranks() > 1
+    return under_launcher()
+
+
+def without_launcher() -> dict[str, str]:
+    """The environment, less what would tie a new process to this one's launcher."""
+    ties = ("PMI_", "PMIX_", "OMPI_COMM_WORLD_", "SLURM_STEP_NUM_TASKS")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ties)}
+
+
 def is_lead() -> bool:
     """Whether this process speaks for the run: rank 0 under a launcher, and any process without one."""
     if not under_launcher():

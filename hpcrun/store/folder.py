@@ -12,7 +12,7 @@ Reading it takes the standard library alone.
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -43,6 +43,7 @@ class Entry:
     id: str
     stage_id: str
     file: str
+    baseline: str | None = None
 
     @property
     def name(self) -> str:
@@ -75,7 +76,7 @@ def result_file(task: Task) -> str:
 def entry_of(task: Task) -> Entry:
     source = task.source
     names = (task.campaign, source.name, task.model.name, task.prior.name, source.group)
-    return Entry(*names, dict(source.grid), task.id, task.stage_id, result_file(task))
+    return Entry(*names, dict(source.grid), task.id, task.stage_id, result_file(task), task.model.baseline)
 
 
 def write_record(path: Path, record: Mapping[str, Any], *, sync: bool = True) -> None:
@@ -117,7 +118,8 @@ def write_failure(folder: str | Path, failure: Failure) -> None:
 def read_failures(folder: str | Path) -> dict[str, Failure]:
     """The recorded failures by task id. A task that has a sound result is done, whatever stands here."""
     records = filter(None, map(read_record, Path(folder, FAILURES).glob("[!.]*.json")))
-    return {record["id"]: Failure(**record | {"runs": tuple(record["runs"])}) for record in records}
+    failures = (Failure(**record) for record in records)
+    return {failure.id: replace(failure, runs=tuple(failure.runs)) for failure in failures}
 
 
 def forget_failure(folder: str | Path, task_id: str) -> None:

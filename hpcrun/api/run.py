@@ -1,0 +1,90 @@
+"""Run or resume a campaign: the one place where the runner meets the physics.
+
+Imports stand inside the functions. The caller and rank 0 only wait, and should not pay for libraries that
+the workers need.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hpcrun.core.specs import Task
+from hpcrun.runner.conduct import Options, Outcome, Recipe, conduct
+from hpcrun.runner.context import Context
+from hpcrun.runner.crew import Crew
+from hpcrun.runner.launch import launch
+from hpcrun.runner.messages import Blame, Work
+from hpcrun.store.folder import result_file
+
+if TYPE_CHECKING:
+    from hpcrun.api.check import Fault
+    from hpcrun.campaign import Campaign
+
+
+def run(
+    campaign: str | Path,
+    out: str | Path,
+    *,
+    workers: int | None = None,
+    pool: int | None = None,
+    only: str | None = None,
+    seed: int | None = None,
+    retry_failed: bool = False,
+) -> Outcome:
+    """Check every source, then do the campaign's unfinished tasks, with their results in ``out``.
+
+    ``workers`` defaults to the usable cores; under mpiexec or srun every rank makes this call, and those
+    ranks are used. ``pool`` is ranks a task, and ``only`` a glob on ``source/model/prior``. Bad input and a
+    folder that cannot be written raise ``InputError``. ``Stopped`` is raised if the workers are killed, or
+    are told to stop before any task has begun.
+    """
+    driver = partial(_drive, Path(campaign), Path(out), seed, Options(pool, only, retry_failed))
+    return launch(driver, workers, Path(out))
+
+
+def _drive(path: Path, folder: Path, seed: int | None, options: Options, crew: Crew) -> Outcome:
+    from hpcrun.campaign import load
+    from hpcrun.inference.cost import estimate_seconds
+
+    campaign = load(path, seed)
+    work = Work(_recover, imports=("hpcrun.inference.recovery", "hpcrun.store.results"))
+    recipe = Recipe(work, _is_sound, estimate_seconds, partial(_check, campaign, folder, crew))
+    return conduct(crew, folder, campaign.tasks, recipe, options)
+
+
+def _is_sound(path: Path, task_id: str) -> bool:
+    from hpcrun.store.results import is_sound
+
+    return is_sound(path, task_id)
+
+
+def _check(campaign: "Campaign", folder: Path, crew: Crew, tasks: Sequence[Task]) -> None:
+    def blame(tasks: Sequence[Task]) -> Blame:
+        return Blame(folder, crew.run, tuple(task.id for task in tasks), tasks[0].sampler.stall_timeout)
+
+    sources = replace(campaign, tasks=tasks).by_source()
+    faults = crew.map(_check_source, sources, "sources checked", blame, enough=bool)
+    if fault := next(filter(None, faults), None):
+        raise campaign.locate(fault.error, fault.about)
+
+
+def _check_source(tasks: Sequence[Task]) -> "Fault | None":
+    from hpcrun.api.check import check_source
+
+    try:
+        return check_source(tasks)
+    except Exception:  # not bad input: its tasks will meet it again and be recorded, while the rest go on
+        return None
+
+
+def _recover(task: Task, context: Context) -> None:
+    from hpcrun.inference.recovery import finish, prepare
+    from hpcrun.store.results import write_result
+
+    stage, shared_seconds = context.stage(partial(prepare, task, context.pool))
+    journal = context.journal()
+    result = finish(task, stage, context.pool, journal)
+    result = replace(result, shared_cpu_seconds=shared_seconds, own_cpu_seconds=journal.cpu_seconds)
+    write_result(result, context.folder / result_file(task))

@@ -1,0 +1,59 @@
+"""``hpcrun run``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hpcrun.cli.status import print_section
+
+if TYPE_CHECKING:
+    from hpcrun.runner.conduct import Outcome
+
+CampaignFile = Annotated[Path, typer.Argument(metavar="CAMPAIGN", help="The campaign file.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The output folder.")]
+Pool = Annotated[int | None, typer.Option(metavar="N", help="Ranks a task. [default: automatic]")]
+Only = Annotated[
+    str | None, typer.Option(metavar="GLOB", help="Only tasks whose source/model/prior matches.")
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Replaces the campaign's seed.")]
+RetryFailed = Annotated[bool, typer.Option("--retry-failed", help="Try failed tasks again.")]
+
+
+def report(outcome: "Outcome") -> None:
+    """Say how a run ended, and leave with its exit status."""
+    from hpcrun.runner.environment import is_lead
+
+    if not is_lead():
+        return
+    print(f"{len(outcome.done)} done, {len(outcome.failed)} failed, {len(outcome.unfinished)} unfinished")
+    print_section("Failed", [f"{name}: {reason}" for name, reason in outcome.failed.items()])
+    if outcome.failed:
+        print("`hpcrun status --all` shows tracebacks, and --retry-failed tries again")
+    if outcome.unfinished:
+        print("Stopped at a checkpoint. Repeat the command to go on")
+    raise SystemExit(outcome.exit_status)
+
+
+def run(
+    campaign: CampaignFile,
+    out: Out,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Workers to start, unless under mpiexec or srun. [default: the cores]"
+        ),
+    ] = None,
+    pool: Pool = None,
+    only: Only = None,
+    seed: Seed = None,
+    retry_failed: RetryFailed = False,
+) -> None:
+    """Check every source, then run or resume the campaign."""
+    from hpcrun.api.run import run as run_campaign
+
+    report(
+        run_campaign(
+            campaign, out, workers=workers, pool=pool, only=only, seed=seed, retry_failed=retry_failed
+        )
+    )

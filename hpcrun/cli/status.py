@@ -1,0 +1,52 @@
+"""``hpcrun status``."""
+
+from pathlib import Path
+from textwrap import indent
+from typing import Annotated
+
+import typer
+
+_LISTED = 20
+
+
+def print_section(title: str, lines: list[str], everything: bool = False) -> None:
+    if lines:
+        shown = lines if everything else lines[:_LISTED]
+        print(f"{title}:", indent("\n".join(shown), "  "), sep="\n")
+        if len(shown) < len(lines):
+            print(f"  and {len(lines) - len(shown)} more (`hpcrun status --all` lists them)")
+
+
+def status(
+    out: Annotated[Path, typer.Argument(metavar="DIR", help="The output folder of a run.")],
+    everything: Annotated[bool, typer.Option("--all", help="List every task, with tracebacks.")] = False,
+) -> None:
+    """Show done, running, waiting and failed tasks, and the time left."""
+    from hpcrun.api.status import status as read_status
+    from hpcrun.runner.display import duration
+
+    state = read_status(out)
+    print(
+        f"{len(state.done)} done, {len(state.running)} running, {len(state.waiting)} waiting, "
+        f"{len(state.failed)} failed"
+    )
+    if state.host:
+        left = "starting" if state.seconds_left is None else f"about {duration(state.seconds_left)} left"
+        print(f"A run is at work (process {state.pid} on {state.host}); {left}")
+    elif state.waiting:
+        print("No run is at work. Repeat `hpcrun run` or `hpcrun submit` to go on")
+    running = [
+        f"{name}: for {duration(task.seconds)}, on {task.ranks} rank{'s' * (task.ranks > 1)}"
+        for name, task in state.running.items()
+    ]
+    print_section("Done", state.done if everything else [], everything)
+    print_section("Running", running, everything)
+    print_section("Waiting", state.waiting, everything)
+    for title, failures in (("Getting a second try", state.retrying), ("Failed", state.failed)):
+        lines = [
+            f"{name}: {failure.message}" + (f"\n{indent(failure.traceback, '  ')}" if everything else "")
+            for name, failure in failures.items()
+        ]
+        print_section(title, lines, everything)
+    if state.failed:
+        print("`hpcrun status --all` shows tracebacks, and `hpcrun run --retry-failed` tries again")

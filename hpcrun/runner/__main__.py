@@ -1,0 +1,49 @@
+"""A child of ``launch``: ``python -m hpcrun.runner PLAN mpi|solo``."""
+
+import os
+import pickle
+import shutil
+import signal
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from hpcrun.runner.crew import SoloCrew, drive
+from hpcrun.runner.environment import is_lead
+from hpcrun.runner.kernels import private_kernel_cache
+from hpcrun.runner.launch import ENDING
+from hpcrun.runner.signals import StopFlag, on_stop_signals
+from hpcrun.runner.world import take_part
+from hpcrun.store.atomic import write_bytes
+
+
+def _die_with_caller(scratch: Path) -> None:
+    while os.read(0, 1024):
+        pass
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def main(plan: Path, mode: str) -> None:
+    stop = StopFlag()
+    with on_stop_signals(stop.set):
+        if is_lead():
+            threading.Thread(target=_die_with_caller, args=(plan.parent,), daemon=True).start()
+        with private_kernel_cache():
+            driver, setting = pickle.loads(plan.read_bytes())
+            if mode == "mpi":
+                ending = take_part(driver, stop, setting)
+            else:
+                ending = drive(driver, SoloCrew(stop, setting))
+        if is_lead():
+            write_bytes(plan.with_name(ENDING), pickle.dumps(ending), sync=False)
+        if mpi := sys.modules.get("mpi4py.MPI"):
+            mpi.Finalize()
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(0)  # every file is closed, and taking the scientific libraries down costs CPU time
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2])

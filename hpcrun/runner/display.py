@@ -1,0 +1,65 @@
+"""Progress: a bar on a terminal, plain lines in a log."""
+
+import time
+from contextlib import suppress
+from typing import Any, Self
+
+_COUNT_SECONDS = 10.0
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def say(line: str) -> None:
+    with suppress(OSError):  # a full disk under the log, or a closed pipe, must not end the run
+        print(line, flush=True)
+
+
+class Display:
+    """Counts up to ``total``. Without a ``label`` it shows nothing."""
+
+    def __init__(self, label: str | None, total: int, terminal: bool) -> None:
+        self._label = label
+        self._total = total
+        self._count = 0
+        self._shown_at = time.monotonic()
+        self._bar: Any = None
+        if label and terminal and total:
+            from rich import console, progress
+
+            self._bar = progress.Progress(
+                progress.TextColumn("{task.description}", markup=False),
+                progress.BarColumn(),
+                progress.MofNCompleteColumn(),
+                progress.TimeElapsedColumn(),
+                progress.TextColumn("{task.fields[note]}", markup=False),
+                console=console.Console(force_terminal=True),  # mpiexec puts a pipe in between
+                refresh_per_second=2,
+                transient=True,
+            )
+            self._row = self._bar.add_task(label, total=total, note="")
+
+    def __enter__(self) -> Self:
+        if self._bar:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def advance(self, line: str = "", note: str = "", important: bool = False) -> None:
+        """Count one. A log gets ``line`` and ``note``; a terminal gets ``line`` if ``important``."""
+        self._count += 1
+        if self._bar:
+            self._bar.update(self._row, advance=1, note=note)
+            if important:
+                self._bar.console.out(line, highlight=False)
+        elif line:
+            say(f"[{self._count}/{self._total}] {line}" + (f"; {note}" if note else ""))
+        elif self._label and time.monotonic() - self._shown_at > _COUNT_SECONDS:
+            self._shown_at = time.monotonic()
+            say(f"[{self._count}/{self._total}] {self._label}")

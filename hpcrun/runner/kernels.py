@@ -1,0 +1,74 @@
+"""A cache of compiled kernels that any number of ranks can use at once, whatever is read-only.
+
+Numba's own cache is not safe to share: two processes that compile different signatures, or for different
+CPUs, can both claim one file, and one later runs the other's code. So each process compiles into a private
+folder, filled from an archive in the user's cache and saved to it whole.
+"""
+
+import hashlib
+import io
+import os
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import hpcrun
+from hpcrun.core.cache import cache_folder
+from hpcrun.store.atomic import StorageError, write_bytes
+
+
+def _archive() -> Path:
+    """One for each installation and each state of the modules that hold kernels."""
+    package = Path(hpcrun.__file__).parent
+    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
+    digest = hashlib.sha256(f"{package} {sys.prefix} {sys.version}".encode())
+    digest.update(b"".join(source for source in sources if b"njit" in source))
+    return cache_folder() / "kernels" / f"{digest.hexdigest()[:16]}.zip"
+
+
+def _contents(folder: Path) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb[ic]")}
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            packed.extractall(folder)
+    except (OSError, zipfile.BadZipFile):  # none yet, or damaged: compile again
+        for path in _contents(folder):
+            path.unlink()
+
+
+def _pack(archive: Path, folder: Path) -> None:
+    """Replace the archive, unless another rank has stored more kernels in the meantime."""
+    files = _contents(folder)
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as packed:
+        if len(packed.namelist()) > len(files) and packed.testzip() is None:
+            return
+    image = io.BytesIO()
+    with zipfile.ZipFile(image, "w") as packed:
+        for path in files:
+            packed.write(path, path.relative_to(folder))
+    with suppress(StorageError):  # then every run compiles
+        write_bytes(archive, image.getvalue())
+
+
+@contextmanager
+def private_kernel_cache() -> Iterator[None]:
+    """Takes effect for the kernels that are imported inside the block."""
+    archive, before = _archive(), os.environ.get("NUMBA_CACHE_DIR")
+    with tempfile.TemporaryDirectory(prefix="hpcrun-kernels-") as name:
+        folder = Path(name)
+        _unpack(archive, folder)
+        unpacked = _contents(folder)
+        os.environ["NUMBA_CACHE_DIR"] = name
+        try:
+            yield
+        finally:
+            del os.environ["NUMBA_CACHE_DIR"]
+            os.environ.update({"NUMBA_CACHE_DIR": before} if before else {})
+        if _contents(folder) != unpacked:
+            _pack(archive, folder)

@@ -1,0 +1,136 @@
+"""Starting a driver and its workers.
+
+Under mpiexec or srun the ranks are there already. Otherwise they are started here, as children: a crash
+then takes neither the caller down nor the campaign, which is started again.
+"""
+
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from hpcrun.core.errors import InputError
+from hpcrun.runner.crew import Crew, Setting
+from hpcrun.runner.display import say
+from hpcrun.runner.environment import (
+    ONE_THREAD,
+    may_have_peers,
+    under_launcher,
+    usable_cores,
+    without_launcher,
+)
+from hpcrun.runner.guard import deaths
+from hpcrun.runner.kernels import private_kernel_cache
+from hpcrun.runner.signals import StopFlag, Stopped, on_stop_signals
+from hpcrun.runner.world import MPI_REMEDY, take_part
+from hpcrun.store.atomic import write_bytes, writing
+
+Value = TypeVar("Value")
+
+MAXIMUM_WORKERS = 1024
+PLAN, ENDING = "plan", "ending"
+
+# Stay on this host, even inside an allocation, and let the sleeping rank 0 share a core.
+_LOCAL_LAUNCH = {
+    "HYDRA_LAUNCHER": "fork",
+    "HYDRA_RMK": "user",
+    "OMPI_MCA_ras": "^slurm",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_ras": "^slurm",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
+
+
+def find_mpiexec() -> str | None:
+    """The one beside the interpreter, which came with the ``mpich`` extra, or else the one on the PATH."""
+    return shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+
+
+def _launcher(workers: int | None) -> list[str]:
+    """The words that go before the interpreter."""
+    if workers is not None and not 1 <= workers <= MAXIMUM_WORKERS:
+        raise InputError(f"--workers must be from 1 to {MAXIMUM_WORKERS}, not {workers}")
+    count = workers or (1 if under_launcher() else usable_cores())
+    if count == 1:
+        return []
+    if mpiexec := find_mpiexec():
+        return [mpiexec, "-n", str(count + 1)]
+    if workers:
+        raise InputError(f"{workers} workers need MPI, and there is no mpiexec. {MPI_REMEDY}")
+    say(f"There is no mpiexec, so one of {count} cores will work. `pip install mpich` brings one")
+    return []
+
+
+def _run_children(launcher: list[str], plan: Path, stop: StopFlag) -> int:
+    """Pass the first signal on as USR1, which every launcher forwards; at a second Ctrl-C, give up."""
+    environment = _LOCAL_LAUNCH | without_launcher() | ONE_THREAD
+    environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+    environment["TMPDIR"] = str(plan.parent)  # what killed children leave goes with it
+    command = [
+        *launcher,
+        sys.executable,
+        "-P",
+        "-m",
+        "hpcrun.runner",
+        str(plan),
+        "mpi" if launcher else "solo",
+    ]
+    sys.stdout.flush()
+    # The children end when their standard input does, which it does if this process is killed.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True) as child:
+
+        def forward(number: int, _: object) -> None:
+            if not stop.is_set:
+                child.send_signal(signal.SIGUSR1)
+            elif number == signal.SIGINT:
+                child.kill()
+            stop.set()
+
+        with on_stop_signals(forward):
+            if stop.is_set:
+                child.kill()
+            return child.wait()
+
+
+def launch(driver: Callable[[Crew], Value], workers: int | None = None, folder: Path | None = None) -> Value:
+    """``driver(crew)``, called once with ``workers`` workers (default: the usable cores).
+
+    Under a launcher every rank calls this and gets the driver's value, and ``workers`` is ignored. After a
+    crash that the traces in ``folder`` blame on a job, children are started again. Raises ``Stopped`` if
+    they died in any other way.
+    """
+    stop = StopFlag()
+    with on_stop_signals(stop.set):
+        if may_have_peers():
+            os.environ.update(ONE_THREAD)
+            with private_kernel_cache():
+                ending_here = take_part(driver, stop, Setting(sys.stdout.isatty()))
+            return ending_here.unwrap()
+        launcher, crashed_runs = _launcher(workers), set[str]()
+        with writing(Path("a temporary folder")):
+            scratch = tempfile.TemporaryDirectory(prefix="hpcrun-")
+        with scratch:
+            plan, ending = Path(scratch.name, PLAN), Path(scratch.name, ENDING)
+            while True:
+                setting = Setting(sys.stdout.isatty(), restarts=len(crashed_runs))
+                write_bytes(plan, pickle.dumps((driver, setting)), sync=False)
+                status = _run_children(launcher, plan, stop)
+                if ending.exists():
+                    return pickle.loads(ending.read_bytes()).unwrap()
+                if stop.is_set:
+                    raise Stopped
+                new = {death.runs[0] for death in deaths(folder)} - crashed_runs if folder else set()
+                if not new:
+                    raise Stopped(
+                        f"The workers ended abruptly (status {status}). Repeat the command to go on"
+                    )
+                crashed_runs |= new
+                say("A rank has crashed or stalled; starting again from the checkpoints")

@@ -1,0 +1,112 @@
+"""Rank 0's loop: hand out jobs, and record how they end."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hpcrun.runner.context import job_checkpoint, stage_checkpoint
+from hpcrun.runner.crew import Crew
+from hpcrun.runner.display import Display, duration, say
+from hpcrun.runner.guard import deaths
+from hpcrun.runner.messages import Blame, Help, Job, Lead, Raised, Returned, StageReady, Work
+from hpcrun.runner.progress import Progress
+from hpcrun.runner.schedule import Schedule
+from hpcrun.runner.signals import Stopped
+from hpcrun.store.atomic import StorageError
+from hpcrun.store.folder import Failure, write_failure
+
+_DEATH_WATCH_SECONDS = 30.0
+
+
+class _Master:
+    def __init__(
+        self, crew: Crew, folder: Path, work: Work, schedule: Schedule, wanted: Counter[str]
+    ) -> None:
+        self._crew = crew
+        self._folder = folder
+        self._work = work
+        self._schedule = schedule
+        self._wanted = wanted
+        self._watched_at = time.monotonic()
+        self.storage_error: StorageError | None = None
+        self.done: set[str] = set()
+
+    def loop(self, progress: Progress, display: Display) -> None:
+        while True:
+            if not self._crew.stop.is_set:
+                self._hand_out(progress)
+            if not self._schedule.teams:
+                return
+            match self._crew.receive():
+                case (leader, StageReady()):
+                    self._schedule.stage_ready(leader)
+                case (leader, Returned() | Raised() as ending):
+                    self._record(self._schedule.finish(leader), ending, progress, display)
+            self._watch_for_deaths()
+
+    def _hand_out(self, progress: Progress) -> None:
+        for rank, team in self._schedule.assign():
+            job, leader = team.job, team.ranks[0]
+            blame = Blame(self._folder, self._crew.run, (job.id,))
+            progress.start(job, len(team.ranks))
+            if rank == leader:
+                blame = replace(blame, stall_timeout=job.stall_timeout)
+                self._crew.send(rank, Lead(self._work, job, blame, keep_stage=self._wanted[job.stage] > 1))
+            else:
+                self._crew.send(rank, Help(self._work.imports, leader, blame))
+
+    def _record(self, job: Job, ending: Returned | Raised, progress: Progress, display: Display) -> None:
+        took = duration(progress.end(job, done=isinstance(ending, Returned)))
+        match ending:
+            case Returned():
+                self.done.add(job.id)
+                left = progress.seconds_left()
+                display.advance(f"done {job.name} in {took}", f"about {duration(left)} left" * (left >= 1))
+            case Raised(error=Stopped()):
+                self._crew.stop.set()
+                return
+            case Raised(error=StorageError() as error):
+                self.storage_error = error
+                self._crew.stop.set()
+                return
+            case Raised(message, traceback):
+                write_failure(self._folder, Failure(job.id, "error", message, traceback))
+                job_checkpoint(self._folder, job.id).unlink(missing_ok=True)
+                display.advance(f"FAILED {job.name}: {message}", important=True)
+        self._wanted[job.stage] -= 1
+        if not self._wanted[job.stage]:
+            stage_checkpoint(self._folder, job.stage).unlink(missing_ok=True)
+
+    def _watch_for_deaths(self) -> None:
+        """End the run if a rank has crashed: srun without -K1 leaves the others running."""
+        if time.monotonic() - self._watched_at > _DEATH_WATCH_SECONDS:
+            self._watched_at = time.monotonic()
+            if any(self._crew.run in death.runs for death in deaths(self._folder)):
+                say("A rank has died. Repeat the command to go on")
+                self._crew.abort()
+
+
+def run_jobs(
+    crew: Crew,
+    folder: Path,
+    work: Work,
+    jobs: Sequence[Job],
+    pool: int | None = None,
+    later_stages: Sequence[str] = (),
+) -> set[str]:
+    """Run ``jobs`` until they have ended or a signal stops them, and return the ids of those that are done.
+
+    The caller has locked ``folder``. ``later_stages`` are wanted by jobs that are left for another run.
+    """
+    wanted = Counter([*(job.stage for job in jobs), *later_stages])
+    master = _Master(crew, folder, work, Schedule(jobs, crew.ranks, pool), wanted)
+    with (
+        Progress(folder, jobs, len(crew.ranks)) as progress,
+        Display("tasks", len(jobs), crew.setting.terminal) as display,
+    ):
+        master.loop(progress, display)
+    if master.storage_error:
+        raise master.storage_error
+    return master.done

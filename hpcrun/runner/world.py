@@ -1,0 +1,67 @@
+"""Joining the ranks that a launcher has started."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hpcrun.core.errors import InputError
+from hpcrun.runner.crew import Crew, Setting, SoloCrew, drive
+from hpcrun.runner.environment import launched_ranks
+from hpcrun.runner.messages import Raised, Returned, describe
+from hpcrun.runner.signals import StopFlag
+
+MPI_REMEDY = "Install MPICH with `pip install mpich`, load your site's MPI module, or run with --workers 1"
+
+
+def _world_size() -> int:
+    try:
+        import mpi4py
+
+        mpi4py.rc.thread_level = "funneled"
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            f"no MPI library could be loaded ({str(error).splitlines()[0]}). {MPI_REMEDY}"
+        ) from error
+    if MPI.COMM_WORLD.size == 1 and launched_ranks() > 1:
+        vendor = MPI.get_vendor()[0]
+        raise InputError(
+            f"the launcher started {launched_ranks()} processes, but each is alone in its MPI world: the "
+            f"launcher does not match the MPI library, {vendor}. Use that library's own mpiexec, or "
+            f"`srun --mpi={'pmix' if vendor == 'Open MPI' else 'pmi2'}` (the key `mpi` of a site profile)"
+        )
+    return MPI.COMM_WORLD.size
+
+
+@contextmanager
+def _dying_with_parent() -> Iterator[None]:
+    """Ranks whose launcher was killed would go on for ever, and keep the folder locked."""
+    parent, left = os.getppid(), threading.Event()
+
+    def watch() -> None:
+        while not left.wait(0.25):
+            if os.getppid() != parent:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        left.set()
+
+
+def take_part(driver: Callable[[Crew], Any], stop: StopFlag, setting: Setting) -> Returned | Raised:
+    """Be rank 0 or a worker, as the launcher has decided, and return how the driver ended."""
+    with _dying_with_parent():
+        try:
+            size = _world_size()
+        except InputError as error:
+            return describe(error)
+        if size == 1:
+            return drive(driver, SoloCrew(stop, setting))
+        from hpcrun.runner.ranks import run_on_ranks
+
+        return run_on_ranks(driver, stop, setting)
