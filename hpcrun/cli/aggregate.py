@@ -1,0 +1,27 @@
+"""``hpcrun aggregate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def aggregate(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Output folders. All is written in the first.")
+    ],
+    figures: Annotated[bool, typer.Option(help="Make figures/ and report.html as well as tables/.")] = True,
+) -> None:
+    """Reduce results to tables, figures and a report, also of an unfinished campaign."""
+    from hpcrun.api.aggregate import aggregate as reduce_folders
+    from hpcrun.reduce.printing import overview
+    from hpcrun.runner.environment import is_lead
+
+    if not is_lead():
+        return
+    summary = reduce_folders(*folders, figures=figures)
+    for table in overview(summary):
+        print(table, end="\n\n")
+    for note in summary.notes:
+        print(f"note: {note}")
+    print(f"The full tables are in {summary.folder / 'tables'}, as CSV, Markdown and LaTeX")

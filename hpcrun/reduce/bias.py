@@ -1,0 +1,102 @@
+"""Systematic and statistical errors: Eq. 55-56 of the paper that ``hpcrun.core.regime`` names."""
+
+from math import inf, nan
+
+import numpy as np
+from scipy.fft import dct, idct
+
+from hpcrun.core.result import Result
+from hpcrun.reduce.marginals import Marginals, wrapped
+
+BIAS_COLUMNS = (
+    "truth",
+    "max_likelihood",
+    "median",
+    "q05",
+    "q95",
+    "systematic_error",
+    "statistical_error",
+    "normalised_bias",
+    "truth_quantile",
+    "interval",
+)
+
+_CELLS = 128
+_BANDWIDTH = 0.3  # of the standard deviation
+
+
+def bias_columns(result: Result, marginals: Marginals) -> dict[str, np.ndarray]:
+    """``parameter`` and the ``BIAS_COLUMNS``, in the parameters' own units.
+
+    The systematic error is the best fit less the truth. A deviation that has no truth is measured from 0
+    in an event and in a signal that obeys GR.
+    """
+    names, interval = marginals.names, marginals.interval()
+    deviations = [deviation.name for deviation in result.task.model.waveform.deviations]
+    gr_values = dict.fromkeys(deviations, 0.0)
+    truths = (gr_values if obeys_gr(result) else {}) | dict(result.truth)
+    origins = truths if result.task.source.injection else gr_values
+    truth, origin, best = (
+        np.array([values.get(name, nan) for name in names]) for values in (truths, origins, result.best_fit)
+    )
+    systematic = wrapped(best - origin, marginals.periods)
+    bounds = np.array([result.prior_bounds.get(name, (-inf, inf)) for name in names], dtype=float)
+    statistical, kind = statistical_error(marginals, bounds)
+    return {
+        "parameter": np.array(names, dtype=object),
+        "truth": truth,
+        "max_likelihood": best,
+        **interval,
+        "systematic_error": systematic,
+        "statistical_error": statistical,
+        "normalised_bias": systematic / np.where(statistical > 0, statistical, nan),
+        "truth_quantile": _share_below(marginals, origin),
+        "interval": kind,
+    }
+
+
+def obeys_gr(result: Result) -> bool:
+    """Whether the source is an injection whose deviations, if it has any, are all zero."""
+    injection = result.task.source.injection
+    if injection is None:
+        return False
+    values = {**result.truth, **injection.parameters}
+    return all(values.get(deviation.name) == 0 for deviation in injection.waveform.deviations)
+
+
+def statistical_error(marginals: Marginals, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Half the central 90% interval or, if the mode lies outside that, the whole one-sided 90% interval.
+
+    That runs from the prior's bound if the samples reach it, to within a tenth of the interval, and
+    otherwise from the last sample. Returns the errors and the kinds of interval.
+    """
+    first, q05, q10, q90, q95, last = map(marginals.quantile, (0, 0.05, 0.1, 0.9, 0.95, 1))
+    low = np.where(np.abs(first - bounds[:, 0]) < (q90 - first) / 10, bounds[:, 0], first)
+    high = np.where(np.abs(bounds[:, 1] - last) < (last - q10) / 10, bounds[:, 1], last)
+    mode = _modes(marginals)
+    has_edges = ~np.isfinite(marginals.periods) | (bounds[:, 1] - bounds[:, 0] < 0.999 * marginals.periods)
+    cases = [marginals.fixed, has_edges & (mode <= q05), has_edges & (mode >= q95)]
+    kinds = np.array(["two_sided", "fixed", "from_lower_bound", "to_upper_bound"], dtype=object)
+    return np.select(cases, [0, q90 - low, high - q10], (q95 - q05) / 2), kinds[np.select(cases, [1, 2, 3])]
+
+
+def _modes(marginals: Marginals) -> np.ndarray:
+    """The peaks of Gaussian kernel estimates, reflected at the outermost samples by a cosine transform."""
+    samples = marginals.unwrapped
+    first, span = samples[:, 0], np.where(marginals.fixed, 1, samples[:, -1] - samples[:, 0])
+    edges = first[:, None] + span[:, None] * np.arange(1, _CELLS) / _CELLS
+    ends = [row.searchsorted(inner) for row, inner in zip(samples, edges, strict=True)]
+    counts = np.diff(ends, prepend=0, append=samples.shape[1])
+    width = _BANDWIDTH * (marginals.quantile(0.84) - marginals.quantile(0.16)) / 2 / span
+    density = idct(dct(counts) * np.exp(-((np.pi * np.arange(_CELLS) * width[:, None]) ** 2) / 2))
+    peak = density.argmax(axis=1)
+    return first + span * np.select([peak == 0, peak == _CELLS - 1], [0, 1], (peak + 0.5) / _CELLS)
+
+
+def _share_below(marginals: Marginals, values: np.ndarray) -> np.ndarray:
+    """The posterior's mass below each value; for an angle, counted from the cut."""
+    samples, periods = marginals.unwrapped, marginals.periods
+    middle = (samples[:, 0] + samples[:, -1]) / 2
+    values = np.where(np.isfinite(periods), middle + wrapped(values - middle, periods), values)
+    below = np.array([row.searchsorted(value) for row, value in zip(samples, values, strict=True)])
+    return np.where(marginals.fixed | np.isnan(values), nan, below / samples.shape[1])

@@ -1,0 +1,110 @@
+"""Tables as CSV, Markdown and LaTeX, in which users' text stays text.
+
+CSV keeps every digit. A spreadsheet would run a cell that starts with ``=``, ``+``, ``-`` or ``@``, so such
+text gains a leading apostrophe, as does text that would look like a comment; ``from_csv`` takes it off.
+The cells are joined here because the libraries' writers take ten times as long as making the tables.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hpcrun.store.atomic import replacing
+
+_CHUNK_ROWS = 20_000
+_GUARDED = r"['\s]*[=+\-@#%]"
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {character: "{" + character + "}" for character in "[]*-`'"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def latex_text(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)
+
+
+def markdown_text(text: str) -> str:
+    text = re.sub(r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def csv_text(text: str) -> str:
+    text = "'" + text if re.match(_GUARDED, text) else text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;"\s]', text) else text
+
+
+def from_csv(cell: str) -> str:
+    """The text that ``csv_text`` was given, from the cell as a CSV reader returns it."""
+    return cell[1:] if re.match("'" + _GUARDED, cell) else cell
+
+
+def short_number(value: float) -> str:
+    """Six significant digits, and tenths of a millisecond for a GPS time."""
+    return f"{value:.4f}" if 1e8 < value < 1e10 else f"{value:.6g}"
+
+
+def _latex_number(value: float) -> str:
+    mantissa, _, exponent = short_number(value).replace("inf", r"\infty").partition("e")
+    return rf"${mantissa}\times10^{{{int(exponent)}}}$" if exponent else f"${mantissa}$"
+
+
+@dataclass(frozen=True)
+class _Style:
+    text: Callable[[str], str]
+    number: Callable[[float], str]
+    start: str
+    between: str
+    end: str
+
+
+_STYLES = {
+    ".csv": _Style(csv_text, repr, "", ",", "\n"),
+    ".md": _Style(markdown_text, short_number, "| ", " | ", " |\n"),
+    ".tex": _Style(latex_text, _latex_number, "", " & ", " \\\\\n"),
+}
+
+
+def write_table(table: pd.DataFrame, folder: str | Path, name: str) -> None:
+    """Write ``NAME.csv``, ``NAME.md`` and ``NAME.tex``. The last needs LaTeX's longtable package."""
+    for suffix in _STYLES:
+        _write(table, Path(folder, name + suffix), suffix)
+
+
+def write_csv(table: pd.DataFrame, path: str | Path) -> None:
+    _write(table, Path(path), ".csv")
+
+
+def cells(column: pd.Series, text: Callable[[str], str], number: Callable[[float], str]) -> np.ndarray:
+    """A column as strings, with missing values empty."""
+    codes, values = pd.factorize(column)
+    strings = [number(value) if isinstance(value, float) else text(str(value)) for value in values.tolist()]
+    return np.array([*strings, ""], dtype=object)[codes]
+
+
+def _write(table: pd.DataFrame, path: Path, suffix: str) -> None:
+    with replacing(path, sync=False) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(_lines(table, suffix))
+
+
+def _lines(table: pd.DataFrame, suffix: str) -> Iterator[str]:
+    style = _STYLES[suffix]
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]
+    if suffix == ".tex":
+        yield "\\begin{longtable}{" + "".join("r" if right else "l" for right in numeric) + "}\n\\hline\n"
+    yield style.start + style.between.join(style.text(str(name)) for name in table.columns) + style.end
+    if suffix == ".md":
+        yield "|" + "".join("---:|" if right else "---|" for right in numeric) + "\n"
+    if suffix == ".tex":
+        yield "\\hline\n\\endhead\n"
+    for first in range(0, len(table), _CHUNK_ROWS):
+        chunk = table.iloc[first : first + _CHUNK_ROWS]
+        columns = [cells(column, style.text, style.number) for _, column in chunk.items()]
+        yield from (style.start + style.between.join(row) + style.end for row in zip(*columns, strict=True))
+    if suffix == ".tex":
+        yield "\\hline\n\\end{longtable}\n"

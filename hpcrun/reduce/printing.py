@@ -1,0 +1,72 @@
+"""Tables for a terminal: a few columns, a few digits and a few rows."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from tabulate import tabulate
+
+from hpcrun.reduce.formats import cells, short_number
+from hpcrun.reduce.tables import Summary
+from hpcrun.store.collection import OK
+
+MOST_ROWS = 30
+
+_TASK = ("campaign", "source", "model", "prior")
+_HEADLINE = ("chirp_mass", "chi_eff", "chi_p")
+_JSD = ("prior_a", "prior_b", "jsd_bits", "jsd_error", "jsd_noise_floor", "median_shift")
+_PRECISE = ("truth", "median", "q05", "q95", "median_a", "median_b", "ln_bf_noise", "n", "drawn")
+_SHOWN = {
+    "recoveries": ("ln_bf_noise", "effective_samples", "one_minus_ff", "audit_error", "cpu_seconds"),
+    "bias": ("parameter", "truth", "median", "q05", "q95", "normalised_bias"),
+    "verdicts": ("parameter", "normalised_bias", "ln_bf_vs_gr", "critical_snr", "regime", "forecast_regime"),
+    "jsd": ("parameter", *_JSD),
+    "correlations": ("prior_a", "prior_b", "x", "y", "n", "pearson_r", "pearson_p", "spearman_rho"),
+    "population": ("parameter", "n", "median_common", "q05_common", "q95_common", "events_to_exclude_gr"),
+    "pp": ("group", "parameter", "n", "p_value"),
+}
+
+
+def text_table(table: pd.DataFrame, columns: Sequence[str], most_rows: int | None = None) -> str:
+    """Those of ``columns`` that exist and hold anything."""
+    shown = table.iloc[:most_rows]
+    names = [name for name in columns if name in shown and shown[name].notna().any()]
+    strings = {
+        name: cells(shown[name], _one_line, short_number if name in _PRECISE else _rough) for name in names
+    }
+    sides = ["right" if pd.api.types.is_numeric_dtype(shown[name]) else "left" for name in names]
+    more = f"\n... and {len(table) - len(shown)} more rows" if len(shown) < len(table) else ""
+    return tabulate(strings, headers="keys", disable_numparse=True, colalign=sides) + more
+
+
+def overview(summary: Summary) -> Iterator[str]:
+    """The main tables, and the tasks that have no result. A long table starts with its largest effects."""
+    tables = dict(summary.tables)
+    recoveries = tables["recoveries"]
+    labels = _TASK if recoveries["campaign"].nunique() > 1 else _TASK[1:]
+    headline = [*_HEADLINE, *tables["verdicts"]["parameter"].unique()]
+    tables["recoveries"] = recoveries[recoveries["status"] == OK]
+    tables["population"] = tables["population"][tables["population"]["n"] > 1]
+    for name in ("bias", "jsd"):
+        tables[name] = tables[name][tables[name]["parameter"].isin(headline)]
+    for name, columns in _SHOWN.items():
+        table, title = tables[name], name + (" (main parameters)" if name in ("bias", "jsd") else "")
+        size = next((column for column in ("normalised_bias", "jsd_bits") if column in table), None)
+        if size and len(table) > MOST_ROWS:
+            table = table.sort_values(size, key=abs, ascending=False, kind="stable")
+            title += f", largest {size} first"
+        if len(table):
+            yield f"{title}\n{text_table(table, (*labels, *columns), None if name == 'pp' else MOST_ROWS)}"
+    absent = recoveries[recoveries["status"] != OK]
+    if len(absent):
+        absent = absent.sort_values(
+            "status", key=lambda status: status.str.startswith("missing"), kind="stable"
+        )
+        yield f"without a result\n{text_table(absent, (*labels, 'status'), MOST_ROWS)}"
+
+
+def _rough(value: float) -> str:
+    return f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def _one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
