@@ -14,6 +14,8 @@ _PUBLIC = {
     "InputError": "hpcrun.core.errors",
     "Stopped": "hpcrun.runner.signals",
     "is_lead": "hpcrun.runner.environment",
+    "init": "hpcrun.api.init",
+    "check": "hpcrun.api.check",
     "run": "hpcrun.api.run",
     "status": "hpcrun.api.status",
     "submit": "hpcrun.api.submit",

@@ -20,6 +20,8 @@ from hpcrun.runner.signals import STOPPED_STATUS, Stopped
 
 # In the order of --help.
 COMMANDS: list[str] = [
+    "init",
+    "check",
     "run",
     "status",
     "submit",

@@ -25,9 +25,9 @@ def check(
         print(f"{task.name:{width}}  {duration(seconds):>10}")
     if len(listed) < len(tasks):
         print(f"... and {len(tasks) - len(listed):,} more; --all lists them")
+    size = f"{_count(len(tasks), 'task')} on {_count(report.sources, 'source')}"
     print(
-        f"\n{report.campaign.name} is valid: {_count(len(tasks), 'task')} on {_count(report.sources, 'source')}, "
-        f"about {duration(sum(report.cpu_seconds))} of CPU time."
+        f"\n{report.campaign.name} is valid: {size}, about {duration(sum(report.cpu_seconds))} of CPU time."
     )
     if report.built_sources < report.sources:
         print(

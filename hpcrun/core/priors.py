@@ -6,6 +6,7 @@ A range cuts the prior, and a fixed value conditions it. For aligned spins, ``a_
 import itertools
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -58,14 +59,20 @@ def aligned_spin_density(kind: SpinPrior, chi: ArrayLike, maximum_spin: float) -
 
 
 def mass_limits(prior: Prior) -> dict[str, Limits]:
-    """The tightest limits of each of ``MASSES`` that the ranges imply; InputError if they leave nothing.
+    """The tightest limits of each of ``MASSES`` that the ranges imply; InputError if they leave nothing."""
+    given = [name for name in ("component_mass", *MASSES) if name in prior.ranges]
+    return dict(_mass_limits(tuple((name, tuple(prior.ranges[name])) for name in given)))
 
-    Each mass parameter is monotonic along a curve on which another is constant, so its extremes lie where
-    two edges of the prior meet. An unbounded side comes out as about 1e-6 or 1e12.
+
+@lru_cache(maxsize=1024)
+def _mass_limits(given: tuple[tuple[str, Limits], ...]) -> Mapping[str, Limits]:
+    """Each mass parameter is monotonic where another is constant, so its extremes lie at the corners.
+
+    An unbounded side comes out as about 1e-6 or 1e12.
     """
-    edges = {name: prior.ranges[name] for name in MASSES if name in prior.ranges}
+    edges = dict(given)
     edges.setdefault("mass_ratio", (_LIGHTEST / _HEAVIEST, 1))
-    lightest, heaviest = prior.ranges.get("component_mass", (_LIGHTEST, _HEAVIEST))
+    lightest, heaviest = edges.pop("component_mass", (_LIGHTEST, _HEAVIEST))
     for name in ("mass_1", "mass_2"):
         low, high = edges.get(name, (lightest, heaviest))
         edges[name] = (max(low, lightest), min(high, heaviest))
@@ -78,9 +85,8 @@ def mass_limits(prior: Prior) -> dict[str, Limits]:
     slack = {name: (low * (1 - _ROUNDING), high * (1 + _ROUNDING)) for name, (low, high) in edges.items()}
     inside = _within(corners, slack)
     if not inside.any():
-        given = [name for name in ("component_mass", *MASSES) if name in prior.ranges]
-        ranges = ", ".join(f"{name} {show_limits(prior.ranges[name])}" for name in given)
-        raise InputError(f"the prior is empty: no binary has {ranges}", ("prior", given[0]))
+        ranges = ", ".join(f"{name} {show_limits(limits)}" for name, limits in given)
+        raise InputError(f"the prior is empty: no binary has {ranges}", ("prior", given[0][0]))
     limits = {}
     for name in MASSES:
         values = np.clip(corners[name][inside], *edges.get(name, (0, np.inf)))

@@ -147,45 +147,66 @@ def _split(line: str, separator: str | None) -> list[str]:
 
 
 def _layout(lead: Sequence[Line], parse: Parser, path: str | Path) -> tuple[str | None, int]:
-    """The separator, read off a late line with numbers, and the index of the first line like that one."""
-    for _, probe in reversed(lead):
+    """The separator, read off a late line with numbers, and the index of the first line like that one.
+
+    A line that may be a damaged row counts as a row, so that it is refused and not taken for a title.
+    """
+    lines = [line for _, line in lead]
+    for probe in reversed(lines):
         separator = _separator(probe, parse)
-        places = np.flatnonzero(_numeric(_split(probe, separator), parse))
-        if places.size:
+        if any(numeric := _numeric(_split(probe, separator), parse)):
             break
     else:
         raise InputError(f"{path}: found no row of numbers, apart by commas, semicolons, tabs or spaces")
+    if separator == "\t" and any("\t" not in line and _spaced_numbers(line, parse) for line in lines):
+        separator = None
 
     def is_row(line: str) -> bool:
-        cells = _split(line, separator)
-        cells = [cells[place] for place in places if place < len(cells)]
-        excess = 2 * sum(_numeric(cells, parse)) - len(places)
-        return excess > 0 or (any(_numeric(cells, parse)) and bool(re.match(r"[-+.]?\d", cells[0])))
+        cells = [cell for cell, wanted in zip(_split(line, separator), numeric, strict=False) if wanted]
+        found = sum(_numeric(cells, parse))
+        begins_so = found > 0 and bool(re.match(r"[-+.]?\d", cells[0]))
+        return 2 * found > sum(numeric) or begins_so or _spaced_numbers(re.sub("[;,]", " ", line), parse)
 
-    return separator, next(index for index, (_, line) in enumerate(lead) if is_row(line))
+    def is_partly_row(line: str) -> bool:
+        cells = _split(line, separator)
+        return len(cells) == len(numeric) and any(_numeric(cells, parse))
+
+    start = next(index for index, line in enumerate(lines) if line is probe or is_row(line))
+    below_header = next(
+        (index for index in range(start, 0, -1) if not is_partly_row(lines[index - 1])), start
+    )
+    return separator, below_header
+
+
+def _spaced_numbers(line: str, parse: Parser) -> bool:
+    words = line.split()
+    return len(words) > 1 and all(_numeric(words, parse))
 
 
 def _separator(line: str, parse: Parser) -> str | None:
     bare = re.sub(r'"[^"]*"', "0", line)
     if ";" in bare:
         return ";"
-    if "\t" in bare.strip() and not re.search(r",\s|\t\t.*\t\t|\d +[-+.\d]", bare):
+    if "\t" in bare.strip() and not re.search(r",\t|\d +[-+.\d]", bare):
         return "\t"
-    words = bare.split()
-    return "," if "," in bare and not (len(words) > 1 and all(_numeric(words, parse))) else None
+    return "," if "," in bare and not _spaced_numbers(bare, parse) else None
 
 
 def _header(
     titles: Sequence[Line], comments: Sequence[Line], separator: str | None, width: int, parse: Parser
 ) -> tuple[int, tuple[str, ...]]:
-    """The line and the names of the header: the last title, or else comment, with a name for each column."""
+    """The line and the names of the header: the last title or comment, if it has a name for each column."""
+    found = []
     for number, line in (*titles[-1:], *comments[-1:]):
         line = line.lstrip("#%/")
         for cells in (_split(line, separator), line.split()):
             fits = len(cells) == width or (len(cells) > width and separator and separator in line)
             if fits and not any(_numeric(cells, parse)):
-                return number, tuple("_".join(cell.lower().split()) for cell in cells)
-    return 0, ()
+                found.append((number, tuple("_".join(cell.lower().split()) for cell in cells)))
+                break
+    if len(found) == 2 and separator and found[1] > found[0] and not re.search(r"\w \w", comments[-1][1]):
+        return found[1]  # a commented header below a title
+    return found[0] if found else (0, ())
 
 
 def _with_decimal_points(
