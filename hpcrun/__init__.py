@@ -16,6 +16,7 @@ _PUBLIC = {
     "is_lead": "hpcrun.runner.environment",
     "init": "hpcrun.api.init",
     "check": "hpcrun.api.check",
+    "load": "hpcrun.campaign",
     "run": "hpcrun.api.run",
     "status": "hpcrun.api.status",
     "submit": "hpcrun.api.submit",

@@ -19,13 +19,13 @@ from hpcrun.runner.environment import ONE_THREAD, is_lead
 from hpcrun.runner.signals import STOPPED_STATUS, Stopped
 
 # In the order of --help.
-COMMANDS: list[str] = [
+COMMANDS = [
     "init",
     "check",
     "run",
     "status",
-    "submit",
     "aggregate",
+    "submit",
 ]
 
 BAD_INPUT = 2
