@@ -17,6 +17,7 @@ from hpcrun.core.errors import InputError
 from hpcrun.core.text_tables import Table, read_table
 
 _LABEL_COLUMNS = ("source", "name")
+_REMARK_COLUMNS = ("comment", "comments", "note", "notes", "remarks")
 _SET_WIDE = ("detector", "curve", "duration", "approximant", "noise", "frequency", "_min", "_max", "_bound")
 
 
@@ -55,7 +56,7 @@ def _rows(table: Table, known: Collection[str]) -> Rows:
     header, spelt = Place(table.path, table.header_line), {name.lower(): name for name in known}
     columns = {}
     for index, name in enumerate(table.names):
-        if name in _LABEL_COLUMNS or (index == 0 and not name):  # pandas writes its index without a name
+        if name in (*_LABEL_COLUMNS, *_REMARK_COLUMNS) or (index, name) == (0, ""):  # or pandas's index
             continue
         try:
             check_name(name, spelt)

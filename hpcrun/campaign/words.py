@@ -52,6 +52,8 @@ def _formula(text: str) -> float:
 
     if not re.fullmatch(r"(pi|[-+*/(). \d]|(?<=[\d.])e(?=[-+\d]))+", text):
         return math.nan
+    if re.fullmatch(r"\([^/*]*\)", text):  # a spreadsheet's way to write a negative number
+        return math.nan
     try:
         return evaluate(ast.parse(re.sub(r"(?<=\d) *pi", "*pi", text), mode="eval").body)
     except (SyntaxError, KeyError, ValueError, ArithmeticError):
@@ -59,8 +61,8 @@ def _formula(text: str) -> float:
 
 
 def name(text: str) -> str:
-    """Any printable text of a sane length; ValueError otherwise."""
-    if not text.strip() or not text.isprintable() or len(text) > _LONGEST:
+    """Any text of a sane length without control characters; ValueError otherwise."""
+    if not text.strip() or re.search(r"[\0-\x1f\x7f-\x9f\u2028\u2029]", text) or len(text) > _LONGEST:
         raise ValueError(f"a name needs 1 to {_LONGEST} printable characters on one line")
     return text
 

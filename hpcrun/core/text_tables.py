@@ -16,10 +16,10 @@ from hpcrun.core.errors import InputError
 
 LARGEST_FILE_BYTES = 500_000_000
 
-_COMMENT_MARKS = ("#", "%", "//")
+_COMMENT = re.compile(r'[ \t"]*(#(?!N/A|NAME\?|[A-Z/0]+!)|%|//)')  # a spreadsheet's #DIV/0! is a cell
 _LEAD_LINES = 200  # the numbers start within so many lines that are not comments
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 Parser = Callable[[str], float]
 Line = tuple[int, str]
@@ -92,7 +92,7 @@ def read_table(path: str | Path, parse: Parser = float) -> Table:
     content: list[Line] = []
     comments: list[Line] = []
     for number, line in enumerate(read_text(path).replace("\N{MINUS SIGN}", "-").split("\n"), 1):
-        if line.lstrip(' \t"').startswith(_COMMENT_MARKS) and not line.lstrip().startswith("#N/A"):
+        if _COMMENT.match(line):
             comments.append((number, line))
         elif line.strip(' \t,;"\N{NO-BREAK SPACE}'):
             content.append((number, line if '"' in line else line.partition(" # ")[0]))
@@ -222,9 +222,10 @@ def _with_decimal_points(
     ]
     if not commas:
         return tuple(columns)
-    points = any("." in cell and _is_number(cell, float) for column in columns for cell in column)
-    if points or all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
-        line, cell = min(commas)
+    points = [cell for column in columns for cell in column if "." in cell and _is_number(cell, float)]
+    doubtful = [(line, cell) for line, cell in commas if _THOUSANDS.fullmatch(cell)]
+    if (doubtful and points) or doubtful == commas or (points and all(map(_THOUSANDS.fullmatch, points))):
+        line, cell = min(doubtful or commas)
         raise InputError(
             f"{path}:{line}: the comma in {cell!r} may mark decimals or thousands; write every number with "
             "a decimal point and no thousands separator"

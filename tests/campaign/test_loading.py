@@ -134,7 +134,7 @@ def test_a_table_gives_a_source_a_row(tmp_path):
     )
     table.write_bytes("\ufeffMy sources;\r\n\r\nMass 1;IOTA\r\n40,5;PI/2\r\n;\r\n5e1;1\r\n".encode())
     assert sources_of(tmp_path, edit) == clean
-    table.write_text("Source\tmass_1\n<b>&_$(x)=1\t40\nGW2\t50\n")
+    table.write_text("Source\tmass_1\tNotes\n<b>&_$(x)=1\t40\tthe first one\nGW2\t50\n")
     assert list(sources_of(tmp_path, edit)) == ["one.<b>&_$(x)=1", "one.GW2"]
 
 
@@ -145,6 +145,7 @@ def test_a_table_gives_a_source_a_row(tmp_path):
         ("mass_1,detectors\n40,H1 L1\n", "detectors", "whole injection set"),
         ("mass_1,iota\n40,1\n41,90\n", "90", "radians"),
         ("mass_1,iota\n40,1\n41,nan\n", "nan", "not a number"),
+        ("mass_1,dec\n40,1\n41,(0.4)\n", "0.4", "not a number"),
         ("mass_1,iota\n40,1\n20,1\n", "20", "mass_2 must not exceed mass_1"),
         ("mass_1,iota\n40,1\n90,1\n", "90", "component_mass: [10, 80]"),
         ("name,mass_1\na,40\na,41\n", "41", "already on line 2"),

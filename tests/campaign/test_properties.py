@@ -100,9 +100,8 @@ def test_a_name_stays_text(folder, name):
     edit = ("  one:", f"  {name if name.isalnum() else json.dumps(name, ensure_ascii=False)}:")
     if name.strip() and name.isprintable():
         assert f"{name}/gr/default" in tasks_of(folder, edit)
-    else:
-        with pytest.raises(ValueError, match="printable"):
-            words.name(name)
+    with pytest.raises(ValueError, match="printable"):
+        words.name(name + "\n")
 
 
 @seeded

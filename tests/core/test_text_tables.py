@@ -53,7 +53,8 @@ def test_files_as_people_save_them(tmp_path, text, names):
         ("1,2\n3,4\nEnd of data\n", r":3: this row has 1 columns.*#"),
         ("f;F\n1;2\n", "two columns are named f"),
         ("f;d\n1;1,200\n2;3,400\n", r":2: the comma in '1,200' may mark decimals or thousands"),
-        ("f;d\n1.5;1,25\n", "decimals or thousands"),
+        ("f;d\n1.500;1,25\n", "decimals or thousands"),
+        ("f,asd\n1,2\n#DIV/0!,3\n4,5\n", ":3: column f holds '#DIV/0!'"),
         ("1 2\n3 4\n".encode("utf-16"), "save the file as UTF-8"),
     ],
 )
