@@ -10,6 +10,8 @@ import numpy as np
 
 from hpcrun.core.errors import InputError
 
+EARTH_RADIUS = 0.0215  # light seconds, rounded up
+
 
 @dataclass(frozen=True)
 class Network:
@@ -36,6 +38,10 @@ class Network:
             np.array([known[name].location for name in names]) / lal.C_SI,
             lal.GreenwichMeanSiderealTime(gps_time) % (2 * np.pi),
         )
+
+    def travel_times(self, detector: int) -> np.ndarray:
+        """The seconds that light takes from one detector to each."""
+        return np.linalg.norm(self.positions - self.positions[detector], axis=1)
 
     def project(self, ra: np.ndarray, dec: np.ndarray, psi: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Patterns (n, detectors, 2) for plus and cross, and delays (n, detectors) after the geocentre.

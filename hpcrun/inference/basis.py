@@ -1,0 +1,172 @@
+"""A waveform as a carrier times a cubic spline through a few nodes (heterodyning).
+
+The carrier of harmonic m is f^(-7/6) exp(-i (m/2) Psi(2f/m)), with Psi the quadrupole phase of a good fit. It
+has no zeros and no cut-off, so the same carrier serves precessing and higher harmonics. The idea is that of
+Cornish 2010, arXiv:1007.4820, and Zackay et al. 2018, arXiv:1806.08792.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.interpolate import BSpline, PchipInterpolator, PPoly, make_interp_spline
+from scipy.sparse import csr_array
+
+from hpcrun.core.errors import RecoveryError
+from hpcrun.core.specs import Band, WaveformSpec
+from hpcrun.gw.approximants import traits
+from hpcrun.gw.data import Data
+from hpcrun.gw.harmonics import Points, harmonics
+from hpcrun.gw.waveform import frequencies, layout
+from hpcrun.inference import calibration
+from hpcrun.inference.distance import kernel
+
+_PAIR = 1e-4  # Hz between two frequencies whose phases give the time of passage
+
+
+@dataclass(frozen=True)
+class Carrier:
+    """``cycles`` is Psi / (2 pi) against frequency. ``power`` is the fit's SNR^2 a bin, with a sum of 1."""
+
+    cycles: PPoly
+    power: np.ndarray
+
+    def __call__(self, orders: tuple[int, ...], at: np.ndarray) -> np.ndarray:
+        return np.array([np.exp(-1j * np.pi * m * self.cycles(2 * at / m)) for m in orders]) * at ** (-7 / 6)
+
+
+def quadrupole_only(spec: WaveformSpec) -> WaveformSpec:
+    """The cheapest model with the same dominant mode."""
+    known = traits(spec.approximant)
+    arguments = {**spec.arguments, "mode_array": [(2, 2)]} if known.fast else spec.arguments
+    return WaveformSpec(spec.approximant, arguments, spec.deviations)
+
+
+def make_carrier(spec: WaveformSpec, data: Data, fit: Mapping[str, float]) -> Carrier:
+    """The carrier of ``fit`` without its in-plane spins."""
+    if not traits(spec.approximant).fast:
+        spec = WaveformSpec("IMRPhenomXAS", {}, tuple(d for d in spec.deviations if d.kind != "lal"))
+    names = ("mass_1", "mass_2", "spin_1z", "spin_2z", *(deviation.name for deviation in spec.deviations))
+    point = {name: np.array([fit.get(name, 0.0)]) for name in names} | {"iota": np.zeros(1)}
+    bins = frequencies(data.band)
+    lowest = 2 * bins[0] / max(layout(spec, data.band).orders)
+    grid = np.geomspace(lowest, 2 * bins[-1], 400)
+    pairs = np.column_stack([grid, grid + _PAIR]).ravel()
+    h = harmonics(quadrupole_only(spec), data.band, point, pairs)[0, 0, 0].reshape(-1, 2)
+    amplitude = np.abs(h[:, 0])
+    with np.errstate(invalid="ignore"):
+        alive = amplitude * grid ** (7 / 6) > 0.02 * amplitude[0] * grid[0] ** (7 / 6)
+    power = np.interp(bins, grid, amplitude) ** 2 * (1 / data.psd).sum(axis=0)
+    if alive.sum() < 2 or not power.sum() > 0:
+        raise RecoveryError(f"{spec.approximant} has no signal in the band at {dict(fit)}")
+    times = -np.angle(h[alive, 1] * h[alive, 0].conj()) / (2 * np.pi * _PAIR)
+    passage = PchipInterpolator(grid, np.interp(grid, grid[alive], times))
+    return Carrier(passage.antiderivative(), power / power.sum())
+
+
+def first_nodes(band: Band, count: int) -> np.ndarray:
+    """Bins that share evenly the phases of the steepest (-1PN), a middle and the latest terms."""
+    bins = frequencies(band)
+    terms = [bins ** (-7 / 3), bins ** (-2 / 3), np.log(bins), np.sqrt(bins)]
+    measure = np.mean([(term - term[0]) / (term[-1] - term[0]) for term in terms], axis=0)
+    return np.unique(np.rint(np.interp(np.linspace(0, 1, count), measure, np.arange(len(bins)))).astype(int))
+
+
+@dataclass(frozen=True)
+class Basis:
+    """``nodes`` are in Hz. With ``aligned``, each waveform is first shifted in time to follow the carrier.
+
+    ``setup`` is the data without their arrays, which a pool's members do not need.
+    """
+
+    spec: WaveformSpec
+    setup: Data
+    carrier: Carrier
+    orders: tuple[int, ...]
+    bins: np.ndarray
+    nodes: np.ndarray
+    at_nodes: np.ndarray
+    slope_weights: np.ndarray
+    aligned: bool
+
+    def ratios(self, points: Points) -> np.ndarray:
+        """Waveforms over carriers: (points, harmonics, 1 or detectors, polarisations, nodes)."""
+        data = self.setup
+        ratios = (harmonics(self.spec, data.band, points, self.nodes) / self.at_nodes[:, None])[:, :, None]
+        if any(data.calibration):
+            return ratios * calibration.responses(data, points, self.nodes)[:, None, :, None]
+        return ratios
+
+    def align(self, ratios: np.ndarray) -> np.ndarray:
+        """Shift ``ratios`` in place; return the seconds by which each had come after the carrier."""
+        if not self.aligned:
+            return np.zeros(len(ratios))
+        return _align(ratios, self.orders.index(2), self.nodes, self.slope_weights)
+
+    def spline(self, ratios: np.ndarray) -> BSpline:
+        """The spline in log frequency, with its coefficients as (nodes, points, harmonics, ...)."""
+        return make_interp_spline(np.log(self.nodes), np.moveaxis(ratios, -1, 0), check_finite=False)
+
+    def design(self, at: np.ndarray) -> csr_array:
+        """The values of the B-splines: four in each row."""
+        return BSpline.design_matrix(np.log(at), self.spline(self.nodes).t, 3, extrapolate=True)
+
+
+def make_basis(spec: WaveformSpec, data: Data, carrier: Carrier, bins: np.ndarray, aligned: bool) -> Basis:
+    grid, orders = frequencies(data.band), layout(spec, data.band).orders
+    setup = replace(data, strain=np.empty(0), psd=np.empty(0), signal=None)
+    # The least-squares slope of a phase is a weighted mean of its slopes between nodes.
+    lever = -np.cumsum(carrier.power * (grid - carrier.power @ grid))
+    weights = np.add.reduceat(lever, bins[:-1])
+    return Basis(spec, setup, carrier, orders, bins, grid[bins], carrier(orders, grid[bins]), weights / weights.sum(), aligned)
+
+
+@kernel
+def _align(ratios: np.ndarray, dominant: int, nodes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    count, orders, detectors, polarisations, size = ratios.shape
+    shifts = np.zeros(count)
+    for n in range(count):
+        slope = 0.0
+        for k in range(size - 1):
+            step, width = 0j, nodes[k + 1] - nodes[k]
+            for p in range(polarisations):
+                step += ratios[n, dominant, 0, p, k + 1] * np.conj(ratios[n, dominant, 0, p, k])
+            if step != 0:  # unwrapped along the slope so far
+                slope += np.angle(step * np.exp(-1j * slope * width)) / width
+            shifts[n] -= weights[k] * slope / (2 * np.pi)
+        for k in range(size):
+            turn = np.exp(2j * np.pi * nodes[k] * shifts[n])
+            for m in range(orders):
+                for d in range(detectors):
+                    for p in range(polarisations):
+                        ratios[n, m, d, p, k] *= turn
+    return shifts
+
+
+def refine_nodes(basis: Basis, data: Data, points: Points, tolerance: float, most: int) -> Basis:
+    """Halve intervals until the waveforms of ``points`` are interpolated to a relative rms ``tolerance``."""
+    grid = frequencies(data.band)
+    weight = grid ** (-7 / 3) * (1 / data.psd).sum(axis=0)
+
+    def with_bins(bins: np.ndarray) -> Basis:
+        return make_basis(basis.spec, data, basis.carrier, bins, basis.aligned)
+
+    for _ in range(12):
+        bins = basis.bins
+        fine = with_bins(np.union1d(bins, (bins[:-1] + bins[1:]) // 2))
+        ratios = fine.ratios(points)
+        ratios = ratios[np.isfinite(ratios).all(axis=(1, 2, 3, 4))]
+        fine.align(ratios)
+        coarse = ratios[..., np.isin(fine.bins, bins)]
+        middles = np.searchsorted(fine.bins, (bins[:-1] + bins[1:]) // 2)
+        exact = np.moveaxis(ratios[..., middles], -1, 0)
+        misses = basis.spline(coarse)(np.log(fine.nodes[middles])) - exact
+        shares = np.add.reduceat(weight, bins[:-1])
+        norms = shares @ (np.abs(exact) ** 2).sum(axis=(2, 3, 4))
+        errors = 0.5 * shares * ((np.abs(misses) ** 2).sum(axis=(2, 3, 4)) / norms).mean(axis=1)
+        if errors.sum() < tolerance**2 or len(bins) >= most:
+            break
+        order = np.argsort(errors)
+        worst = order[np.cumsum(errors[order]) > 0.5 * tolerance**2][::-1][: most - len(bins)]
+        basis = with_bins(np.union1d(bins, fine.bins[middles[worst]]))
+    return basis

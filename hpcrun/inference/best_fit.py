@@ -1,0 +1,164 @@
+"""The maximum of the likelihood within the prior's support.
+
+Distance and phase are solved for. The other parameters climb by sequential quadratic programming, in
+coordinates that straighten the ridge and fold at the prior's edges, where the optimum often lies.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from hpcrun.gw.harmonics import row
+from hpcrun.inference import marginal
+from hpcrun.inference.distance import kernel
+from hpcrun.inference.likelihood import Problem
+from hpcrun.inference.marginal import Setting, at_turn, contract
+from hpcrun.inference.overlaps import Filter, Overlaps
+from hpcrun.inference.samples import assemble
+from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
+from hpcrun.inference.steps import Steps
+
+_STEP = 3e-3  # of the finite differences, in standard deviations
+
+
+@dataclass(frozen=True)
+class Fit:
+    """``point`` has ``geocent_time`` from the trigger. ``start`` lets another climb begin here."""
+
+    ln_l: float
+    point: dict[str, float]
+    start: np.ndarray
+
+
+@kernel
+def _profile(
+    overlaps: Overlaps, setting: Setting, templates: np.ndarray, factors: np.ndarray, lags: np.ndarray,
+    positions: np.ndarray, near: float, far: float,
+) -> np.ndarray:  # fmt: skip
+    """Rows of (ln L, phase, flip, distance), at the best phase and distance."""
+    result, dh, hh = np.zeros((len(positions), 4)), np.empty(6, np.complex128), np.empty(6, np.complex128)
+    for n in range(len(positions)):
+        result[n] = -1e6, 0.0, 0.0, far
+        if not contract(overlaps, setting, templates[n], factors, lags, n, positions[n], dh, hh):
+            continue
+        for quarter in range(0, 1 if setting.fixed_phase else 4, 1 if setting.folded else 2):
+            phase, sign = 0.0, 1 - 2 * (quarter % 2)
+            if not setting.fixed_phase:
+                phase = (quarter * np.pi - np.angle(dh[setting.dominant])) / 2
+                for _ in range(8):
+                    _, _, slope, curvature = at_turn(setting, dh, hh, complex(math.cos(phase), math.sin(phase)))
+                    phase += min(max(slope / (abs(curvature) + 1e-100), -0.4), 0.4)
+            overlap, norm, _, _ = at_turn(setting, dh, hh, complex(math.cos(phase), math.sin(phase)))
+            distance = min(max(norm / max(sign * overlap, 1e-100), near), far)
+            ln_l = (sign * overlap - norm / (2 * distance)) / distance
+            if ln_l > result[n, 0]:
+                result[n] = ln_l, phase, float(quarter % 2), distance
+    return result
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """ln L of rows of (intrinsic cube, extrinsic cube), whose ``offset`` is the position in the filter's times."""
+
+    problem: Problem
+    filter: Filter
+    distances: tuple[float, float]
+    trends: tuple[Trend, ...]
+
+    @property
+    def _periodic(self) -> np.ndarray:
+        own, others = self.problem.intrinsic.cube, self.problem.extrinsic.cube
+        return np.isin(np.arange(own.size + others.size), [*own.periodic, *(own.size + c for c in others.periodic)])
+
+    def evaluate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows of ``_profile``, the merger times, and the margins of the prior's cuts."""
+        problem, size = self.problem, len(self.problem.intrinsic.names)
+        new = np.append(True, (rows[1:, :size] != rows[0, :size]).any(axis=1))
+        templates, points = (np.cumsum(new) - 1) * new, problem.intrinsic.points(rows[new, :size])
+        overlaps, _ = self.filter.overlaps(points)
+        factors, lags, delays = problem.extrinsic.response(problem.extrinsic.points(rows[:, size:]))
+        (first, last), starts = problem.extrinsic.times, overlaps.starts[templates] - delays
+        positions = rows[:, size] * overlaps.series.shape[-1] if last > first else (first - starts) / overlaps.step
+        times, margins = starts + positions * overlaps.step, problem.intrinsic.margins(points)[templates]
+        if last > first:
+            margins = np.column_stack([margins, (times - first) / (last - first), (last - times) / (last - first)])
+        return _profile(overlaps, problem.setting, templates, factors, lags, positions, *self.distances), times, margins
+
+    def climb(self, start: np.ndarray) -> Fit:
+        size, periodic = len(self.problem.intrinsic.names), self._periodic
+        free = np.setdiff1d(np.arange(len(start)), np.arange(self.problem.intrinsic.cube.main, size))
+        origin = np.where(periodic, start, straighten(self.trends, start[None], _unfold(start[None]))[0])
+        axes, scales = np.eye(len(start))[free], np.full(len(free), 1e-3)
+        stencil = np.vstack([np.zeros(len(free)), np.eye(len(free)), -np.eye(len(free))])
+
+        def rows(x: np.ndarray) -> np.ndarray:
+            straight = origin + (x * scales) @ axes
+            return np.where(periodic, straight % 1, bend(self.trends, straight, _fold))
+
+        for _ in range(4):  # a unit step along each axis lowers ln L by about a half
+            ln_l = self.evaluate(rows(stencil))[0][:, 0]
+            drops = np.abs(2 * ln_l[0] - ln_l[1:].reshape(2, -1).sum(axis=0))
+            scales = np.minimum(scales * np.clip((drops + 1e-12) ** -0.5, 0.03, 30), 0.3)
+        last: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+
+        def local(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """-ln L and the margins, and their gradients."""
+            if x.tobytes() not in last:
+                profile, _, margins = self.evaluate(rows(x + _STEP * stencil))
+                values = np.column_stack([ln_l[0] - profile[:, 0], margins])
+                last.clear()
+                last[x.tobytes()] = values[0], np.subtract(*np.split(values[1:], 2)).T.copy() / (2 * _STEP)
+            return last[x.tobytes()]
+
+        cuts = {"type": "ineq", "fun": lambda x: local(x)[0][1:], "jac": lambda x: local(x)[1][1:]}
+        found = minimize(
+            lambda x: local(x)[0][0], stencil[0], jac=lambda x: local(x)[1][0], method="SLSQP",
+            constraints=cuts, options={"ftol": 1e-5, "maxiter": 15 * len(free)},
+        )  # fmt: skip
+        values = local(found.x)[0]
+        return self._fit(rows(found.x[None]) if values[0] < 0 and values[1:].min() > -1e-6 else start[None])
+
+    def _fit(self, rows: np.ndarray) -> Fit:
+        size = len(self.problem.intrinsic.names)
+        profile, times, _ = self.evaluate(rows)
+        points = assemble(self.problem, rows[:, :size], rows[:, size:], profile[:, 1], profile[:, 2])
+        point = row(points | {"geocent_time": times, "luminosity_distance": profile[:, 3]}, 0)
+        return Fit(float(profile[0, 0]), point, rows[0])
+
+
+def _fold(x: np.ndarray) -> np.ndarray:
+    return (1 + np.sin(x)) / 2
+
+
+def _unfold(cube: np.ndarray) -> np.ndarray:
+    return np.arcsin(2 * cube - 1)
+
+
+def make_landscape(problem: Problem, tuned: Filter, cube: np.ndarray, weights: np.ndarray) -> Landscape:
+    """The landscape of a filter, straightened along weighted points of the intrinsic cube."""
+    geometry = problem.intrinsic.cube
+    trends = fit_trends(cube, _unfold(cube), weights, geometry.loose, geometry.tight)
+    return Landscape(problem, tuned, problem.prior.ranges["luminosity_distance"], trends)
+
+
+def starting_points(landscape: Landscape, cube: np.ndarray, terms: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    """The best of these draws on either side of the loose coordinates' means, where separate optima lie."""
+    problem, space = landscape.problem, landscape.problem.intrinsic
+    snr = terms[:, marginal.OVERLAP] / np.sqrt(terms[:, marginal.NORM] + 1e-100)
+    split = [space.names.index(name) for name in ("spin_2z", "mass_ratio", "cos_theta") if name in space.names]
+    cells = (cube[:, split] > weights @ cube[:, split] / weights.sum()) @ 2 ** np.arange(len(split))
+    best = [np.argmax(np.where(cells == cell, snr, -np.inf)) for cell in np.unique(cells)]
+    best = sorted(best, key=lambda index: -snr[index])[:4]
+    cube, terms = cube[best], terms[best]
+    extrinsic = terms[:, marginal.COLUMNS :].copy()
+    overlaps, _ = landscape.filter.overlaps(space.points(cube))
+    arrivals = terms[:, marginal.TIME] + problem.extrinsic.response(problem.extrinsic.points(extrinsic))[2]
+    extrinsic[:, 0] = np.clip((arrivals - overlaps.starts) / overlaps.step / overlaps.series.shape[-1], 0, 1)
+    return list(np.hstack([cube, extrinsic]))
+
+
+def maximise(steps: Steps, landscape: Landscape, starts: list[np.ndarray]) -> list[Fit]:
+    """The summit above each start, best first."""
+    return sorted(steps.map(landscape, Landscape.climb, starts), key=lambda fit: -fit.ln_l)

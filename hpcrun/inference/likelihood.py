@@ -1,0 +1,126 @@
+"""The fast likelihood of the intrinsic parameters, marginalised over all others, and how it is tuned."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hpcrun.core.specs import Prior, WaveformSpec
+from hpcrun.gw.data import Data
+from hpcrun.gw.detectors import EARTH_RADIUS
+from hpcrun.gw.waveform import layout
+from hpcrun.inference.annealing import learn_extrinsic_set
+from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, refine_nodes
+from hpcrun.inference.distance import DistanceTable, distance_table
+from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace, extrinsic_space
+from hpcrun.inference.intrinsic import IntrinsicSpace
+from hpcrun.inference.marginal import DRAWS, SAMPLE, Setting, marginalise
+from hpcrun.inference.overlaps import Filter, make_filter, time_step
+from hpcrun.inference.search import Signal, reach
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Error budgets in ln L, which a failed audit halves. ``effort`` scales the learning of the extrinsic set."""
+
+    nodes: float = 0.02
+    time: float = 0.01
+    integral: float = 0.04
+    effort: int = 1
+
+    def tightened(self) -> "Accuracy":
+        return Accuracy(self.nodes / 3, self.time / 3, self.integral / 1.5, self.effort + 1)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What stays the same through a recovery.
+
+    A ``weak`` signal may not outweigh the peaks of the noise, so its likelihood spans the whole time prior.
+    """
+
+    spec: WaveformSpec
+    prior: Prior
+    intrinsic: IntrinsicSpace
+    extrinsic: ExtrinsicSpace
+    setting: Setting
+    signal: Signal
+    weak: bool = False
+
+    @property
+    def table(self) -> DistanceTable:
+        closed_form = len(self.setting.orders) == 1 and not self.setting.fixed_phase
+        near, far = self.prior.ranges["luminosity_distance"]
+        return distance_table(self.prior.distance_shape, near, far, closed_form, self.signal.snr)
+
+
+def make_problem(spec: WaveformSpec, prior: Prior, intrinsic: IntrinsicSpace, data: Data, signal: Signal) -> Problem:
+    extrinsic = extrinsic_space(intrinsic, prior, data, signal.snrs, reach(make_carrier(spec, data, signal.fit), data))
+    orders = layout(spec, data.band).orders
+    setting = Setting(
+        orders, (0,) if intrinsic.face_on else (0, 1), orders.index(2), signal.loudest,
+        data.network.travel_times(signal.loudest), *extrinsic.times, intrinsic.samples_phase, extrinsic.folded,
+    )  # fmt: skip
+    return Problem(spec, prior, intrinsic, extrinsic, setting, signal)
+
+
+class Evaluation(NamedTuple):
+    """For each point: ln L, its estimated error, the extrinsic samples used, and whether the waveform failed.
+
+    ``draws`` (points, DRAWS, columns) are terms of ``marginal``, followed by their extrinsic coordinates.
+    """
+
+    ln_l: np.ndarray
+    error: np.ndarray
+    used: np.ndarray
+    failed: np.ndarray
+    draws: np.ndarray
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    problem: Problem
+    accuracy: Accuracy
+    filter: Filter
+    samples: ExtrinsicSet
+
+    def precise(self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray) -> Evaluation:
+        """``typical`` is the ln L at which each point would have an average weight."""
+        return self._evaluate(rng, cube, self.accuracy.integral, typical, len(self.samples.delays))
+
+    def rough(self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray) -> Evaluation:
+        """Unbiased but noisy: good enough to learn where the posterior lies."""
+        return self._evaluate(rng, cube, 0.3, typical, 4096)
+
+    def _evaluate(
+        self, rng: np.random.Generator, cube: np.ndarray, tolerance: float, typical: np.ndarray, most: int
+    ) -> Evaluation:
+        problem, uniforms = self.problem, rng.random((len(cube), 1 + DRAWS))
+        overlaps, failed = self.filter.overlaps(problem.intrinsic.points(cube))
+        sums, draws = marginalise(overlaps, problem.setting, self.samples, problem.table, tolerance, typical, most, uniforms)
+        draws = np.concatenate([draws, self.samples.cube[draws[..., SAMPLE].astype(int)]], axis=2)
+        return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, draws)
+
+
+def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:
+    """The arrival times, in any detector, that are integrated over for a signal's ``arrival`` in the loudest."""
+    travel = problem.setting.travel.max()
+    if problem.weak:
+        return problem.setting.earliest - EARTH_RADIUS - travel, problem.setting.latest + EARTH_RADIUS + travel
+    margin = problem.extrinsic.limits["offset"][1] + travel
+    return arrival - margin, arrival + margin
+
+
+def tune(problem: Problem, data: Data, examples: np.ndarray, accuracy: Accuracy, rng: np.random.Generator) -> Likelihood:
+    """A likelihood whose nodes and extrinsic set suit ``examples``, points of the cube that span the posterior."""
+    signal, points = problem.signal, problem.intrinsic.points(examples)
+    carrier = make_carrier(problem.spec, data, signal.fit)
+    basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
+    basis = refine_nodes(basis, data, points, accuracy.nodes / signal.snr, 2000 * accuracy.effort)
+    step = time_step(carrier, data, signal.snr, accuracy.time)
+    tuned = make_filter(basis, data, data.strain, arrival_times(problem, signal.arrival), step)
+    overlaps, _ = tuned.overlaps(points)
+    samples = learn_extrinsic_set(
+        overlaps, problem.setting, problem.extrinsic, problem.table, accuracy.effort, accuracy.integral / 2.5, rng
+    )
+    return Likelihood(problem, accuracy, tuned, samples)

@@ -1,0 +1,254 @@
+"""The likelihood averaged over the extrinsic parameters, by importance sampling.
+
+Each sample of an ``ExtrinsicSet`` is moved to a peak of the SNR series at hand, so that one set serves a whole
+posterior. With several harmonics it also picks one of the peaks in phase, and a phase about it. Every step
+keeps the estimate of L unbiased. The sum goes on until its estimated error is small enough.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hpcrun.gw.detectors import EARTH_RADIUS
+from hpcrun.inference.distance import DistanceTable, inlined, kernel, ln_marginal
+from hpcrun.inference.extrinsic import ExtrinsicSet
+from hpcrun.inference.overlaps import Overlaps
+from hpcrun.inference.peaks import find_peaks
+
+BLOCK = 128
+DRAWS = 3
+#: The columns of a term. ``LN_TERM`` is ln L without the set's weight, and ``FLIP`` adds pi/2 to psi. ``COS``
+#: and ``SIN`` give the direction of the phase or, where that is integrated in closed form, of twice its peak.
+LN_TERM, SAMPLE, TIME, COS, SIN, FLIP, OVERLAP, NORM, COLUMNS = range(9)
+_QUARTERS = np.array([1, 1j, -1, -1j])
+
+
+class Setting(NamedTuple):
+    """``orders`` and ``polarisations`` are tuples, so that the kernels are compiled for their lengths."""
+
+    orders: tuple[int, ...]
+    polarisations: tuple[int, ...]
+    dominant: int
+    loudest: int
+    travel: np.ndarray
+    earliest: float
+    latest: float
+    fixed_phase: bool
+    folded: bool
+
+
+@inlined
+def contract(
+    overlaps: Overlaps, setting: Setting, point: int, factors: np.ndarray, lags: np.ndarray, sample: int,
+    position: float, dh: np.ndarray, hh: np.ndarray,
+) -> bool:  # fmt: skip
+    """Fill the terms of <d|h> and <h|h> in exp(i m phase), for an arrival at the sample ``position``."""
+    series, norms = overlaps.series, overlaps.norms
+    size = 1 if len(setting.orders) == 1 else norms.shape[2]
+    for m in range(len(setting.orders)):
+        dh[m] = 0
+    for k in range(size):
+        hh[k] = 0
+    for d in range(lags.shape[1]):
+        x = position + lags[sample, d] / overlaps.step
+        if not 1 <= x < series.shape[4] - 2:
+            return False
+        i = np.uint64(x)
+        t = x - i
+        w0, w3 = (1 - t) ** 3 / 6, t**3 / 6
+        w1 = 2 / 3 - t * t + 3 * w3
+        w2 = 1 - w0 - w1 - w3
+        for m in range(len(setting.orders)):
+            for p in range(len(setting.polarisations)):
+                a, b = series[m, d, point, p, i - np.uint64(1)], series[m, d, point, p, i]
+                c, e = series[m, d, point, p, i + np.uint64(1)], series[m, d, point, p, i + np.uint64(2)]
+                real = w0 * a.real + w1 * b.real + w2 * c.real + w3 * e.real
+                imag = w0 * a.imag + w1 * b.imag + w2 * c.imag + w3 * e.imag
+                dh[m] += factors[sample, d, p] * complex(real, imag)
+        plus = factors[sample, d, 0]
+        if len(setting.polarisations) == 1:
+            hh[0] += (plus.real**2 + plus.imag**2) * norms[point, d, 0, 0, 0].real
+        else:
+            u, v = plus.real, factors[sample, d, 1].real
+            for k in range(size):
+                mixed = norms[point, d, k, 0, 1] + norms[point, d, k, 1, 0]
+                hh[k] += u * u * norms[point, d, k, 0, 0] + u * v * mixed + v * v * norms[point, d, k, 1, 1]
+    return True
+
+
+@inlined
+def at_turn(setting: Setting, dh: np.ndarray, hh: np.ndarray, turn: complex) -> tuple[float, float, float, float]:
+    """<d|h> and <h|h> at exp(i phase) = ``turn``, and their best SNR^2/2's slope and curvature in phase."""
+    overlap = overlap_1 = overlap_2 = norm_1 = 0.0
+    norm, power, m = hh[0].real, turn, 0
+    for k in range(1, setting.orders[-1] + 1):
+        if k == setting.orders[m]:
+            term = dh[m] * power
+            overlap, overlap_1, overlap_2 = overlap + term.real, overlap_1 - k * term.imag, overlap_2 + k * k * term.real
+            m += 1
+        if k <= setting.orders[-1] - setting.orders[0]:
+            term = hh[k] * power
+            norm, norm_1 = norm + term.real, norm_1 - k * term.imag
+        power *= turn
+    norm = max(norm, 1e-100)
+    amplitude = overlap / norm
+    return overlap, norm, amplitude * (overlap_1 - amplitude * norm_1 / 2), amplitude * overlap_2
+
+
+@inlined
+def _rotation(tangent: float) -> complex:
+    """exp(2 i arctan(tangent)), which spares a sine and a cosine."""
+    scale = 1 / (1 + tangent**2)
+    return complex((1 - tangent**2) * scale, 2 * tangent * scale)
+
+
+@inlined
+def _sample_phase(
+    setting: Setting, dh: np.ndarray, hh: np.ndarray, choice: float, jitter: float, chances: np.ndarray
+) -> tuple[complex, int, float, float, float]:
+    """One phase: its turn, its flip, <d|h>, <h|h>, and its weight but for the jitter's density."""
+    main = dh[setting.dominant]
+    size = math.sqrt(main.real**2 + main.imag**2) + 1e-100
+    half = complex(size + main.real, -main.imag)  # the direction in which the dominant term peaks
+    turn = half * (1 / math.sqrt(half.real**2 + half.imag**2 + 1e-200))
+    # The peaks lie a quarter turn apart, every other one with the sign flipped by psi.
+    stride, best = 1 if setting.folded else 2, -np.inf
+    for k in range(0, 4, stride):
+        overlap, norm, _, _ = at_turn(setting, dh, hh, turn * _QUARTERS[k])
+        chances[k] = 0.35 * max(overlap * (1 - 2 * (k % 2)), 0.0) ** 2 / norm
+        best = max(best, chances[k])
+    total = 0.0
+    for k in range(0, 4, stride):
+        chances[k] = 1 / (1 + (best - chances[k]) / 8) ** 8 + 0.002
+        total += chances[k]
+    k, left = 0, choice * total
+    while k + stride < 4 and left > chances[k]:
+        left -= chances[k]
+        k += stride
+    turn *= _QUARTERS[k]
+    _, norm, slope, curvature = at_turn(setting, dh, hh, turn)
+    curvature = max(curvature, 2 * size**2 / norm) + 4
+    width = 0.5 / math.sqrt(curvature)
+    tangent = min(max(slope / (2 * curvature), -0.3), 0.3) + width * jitter
+    turn *= _rotation(tangent)
+    overlap, norm, _, _ = at_turn(setting, dh, hh, turn)
+    weight = (abs(tangent) < 1) * width / (1 + tangent**2) * total / chances[k] * stride / (2 * np.pi)
+    return turn, k % 2, overlap * (1 - 2 * (k % 2)), norm, weight
+
+
+@kernel
+def _cells(overlaps: Overlaps, setting: Setting, point: int) -> np.ndarray:
+    """The peaks that the time prior allows, as (left, summit, right, cumulative chance, -ln chance)."""
+    peaks = find_peaks(overlaps, point, setting.dominant, setting.loudest, setting.travel, 1.0)
+    start, slack = overlaps.starts[point], EARTH_RADIUS
+    late_enough = start + peaks[:, 2] * overlaps.step > setting.earliest - slack
+    peaks = peaks[late_enough & (start + peaks[:, 0] * overlaps.step < setting.latest + slack)]
+    cells = np.empty((len(peaks), 5))
+    if len(peaks):
+        chances = np.exp(1.3 * (peaks[:, 3] - peaks[:, 3].max())) + 0.01 / len(peaks)
+        order = np.argsort(-chances)
+        chances = chances[order] / chances.sum()
+        cells[:, :3], cells[:, 3], cells[:, 4] = peaks[order, :3], np.cumsum(chances), -np.log(chances)
+    return cells
+
+
+@kernel
+def _fill_terms(
+    overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable, point: int,
+    cells: np.ndarray, first: int, terms: np.ndarray,
+) -> None:  # fmt: skip
+    """One row of ``terms`` for each of the samples from ``first`` on."""
+    dh, hh, chances = np.empty(6, np.complex128), np.empty(6, np.complex128), np.empty(4)
+    start, step = overlaps.starts[point], overlaps.step
+    for row in range(len(terms)):
+        s = first + row
+        terms[row, LN_TERM] = -np.inf
+        if setting.latest == setting.earliest:
+            position, ln_weight = (setting.earliest + samples.delays[s] - start) / step, 0.0
+            time = setting.earliest
+        else:
+            if len(cells) == 0:
+                continue
+            cell = 0
+            while cell < len(cells) - 1 and samples.choices[s, 0] > cells[cell, 3]:
+                cell += 1
+            position, ln_weight = cells[cell, 1] + samples.offsets[s] / step, cells[cell, 4]
+            time = start + position * step - samples.delays[s]
+            if not (cells[cell, 0] <= position < cells[cell, 2] and setting.earliest <= time <= setting.latest):
+                continue
+        if not contract(overlaps, setting, point, samples.factors, samples.lags, s, position, dh, hh):
+            continue
+        flip = 0
+        if setting.fixed_phase:
+            turn = 1 + 0j
+            overlap, norm, _, _ = at_turn(setting, dh, hh, turn)
+        elif len(setting.orders) == 1:
+            turn, norm = np.conj(dh[0]), hh[0].real
+            overlap = math.sqrt(turn.real**2 + turn.imag**2)
+        else:
+            turn, flip, overlap, norm, weight = _sample_phase(
+                setting, dh, hh, samples.choices[s, 1], samples.jitters[s], chances
+            )
+            ln_weight += math.log(weight * samples.jitter_weights[s] + 1e-300)
+        if norm > 1e-90:
+            terms[row, LN_TERM] = ln_weight + ln_marginal(table, overlap, norm)
+            terms[row, SAMPLE], terms[row, TIME], terms[row, FLIP] = s, time, flip
+            terms[row, OVERLAP], terms[row, NORM] = overlap, norm
+            terms[row, COS], terms[row, SIN] = turn.real, turn.imag
+
+
+@kernel
+def ln_terms(overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable) -> np.ndarray:
+    """ln L (points, samples) for the whole set."""
+    result, terms = np.empty((len(overlaps.starts), len(samples.delays))), np.empty((len(samples.delays), COLUMNS))
+    for point in range(len(result)):
+        _fill_terms(overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms)
+        result[point] = terms[:, LN_TERM]
+    return result
+
+
+@kernel
+def marginalise(
+    overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable,
+    tolerance: float, typical: np.ndarray, most: int, uniforms: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """Rows of (ln L, its error, samples used), and for each point ``DRAWS`` terms drawn by their weight.
+
+    A point whose ln L lies below its ``typical`` one counts for less, and gets a wider ``tolerance``.
+    ``uniforms`` (points, 1 + DRAWS) choose where in the set each sum starts, and the draws.
+    """
+    count, blocks = len(overlaps.starts), len(samples.delays) // BLOCK
+    limit = min(most // BLOCK, blocks) * BLOCK
+    result, draws = np.empty((count, 3)), np.zeros((count, DRAWS, COLUMNS))
+    terms, weights, tops = np.empty((limit, COLUMNS)), np.empty(limit), np.empty(limit // BLOCK)
+    for point in range(count):
+        cells = _cells(overlaps, setting, point)
+        top, total, squares, used, variance = -1e300, 0.0, 0.0, 0, 1.0
+        while used < limit:
+            first = (int(uniforms[point, 0] * blocks) + used // BLOCK) % blocks * BLOCK
+            _fill_terms(overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK])
+            block, before = weights[used : used + BLOCK], top
+            for row in range(BLOCK):
+                block[row] = terms[used + row, LN_TERM] + samples.ln_weights[first + row]
+                top = max(top, block[row])
+            rescale = math.exp(before - top)
+            total, squares, tops[used // BLOCK] = total * rescale, squares * rescale**2, top
+            for row in range(BLOCK):
+                block[row] = math.exp(block[row] - top) if block[row] > top - 25 else 0.0
+                total, squares = total + block[row], squares + block[row] ** 2
+            used += BLOCK
+            variance = squares / total**2 - 1 / used if total > 0 else 1.0
+            shortfall = typical[point] - top - math.log(total / used + 1e-300)
+            if variance < min(tolerance**2 * math.exp(min(max(shortfall - 1, 0.0), 20.0)), 0.1):
+                break
+            if shortfall > 4 + 8192 / used:
+                break
+        result[point] = top + math.log(total / used) if total > 0 else -np.inf, math.sqrt(max(variance, 0.0)), float(used)
+        for block_index in range(used // BLOCK):
+            weights[block_index * BLOCK : (block_index + 1) * BLOCK] *= math.exp(tops[block_index] - top)
+        if total > 0:
+            cumulative = np.cumsum(weights[:used])
+            for draw in range(DRAWS):
+                draws[point, draw] = terms[np.searchsorted(cumulative, (1 - uniforms[point, 1 + draw]) * cumulative[-1])]
+    return result, draws

@@ -1,0 +1,49 @@
+"""A recovery's best fit and fitting factor, found with the fast likelihood and confirmed on the full grid."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hpcrun.core.specs import Injection
+from hpcrun.gw.data import Data
+from hpcrun.inference import calibration
+from hpcrun.inference.best_fit import make_landscape, maximise, starting_points
+from hpcrun.inference.exact import inner, ln_likelihood, template
+from hpcrun.inference.likelihood import Likelihood, arrival_times
+from hpcrun.inference.overlaps import make_filter
+from hpcrun.inference.refinement import Draws
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.truth import point_in_model
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """``point`` has ``geocent_time`` from the trigger. ``one_minus_ff`` is NaN for an event."""
+
+    point: dict[str, float]
+    ln_l: float
+    one_minus_ff: float
+
+
+def optimise(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, injection: Injection | None) -> Optimum:
+    problem, tuned = likelihood.problem, likelihood.filter
+    cube, weights = draws.cube, draws.posterior([0, 1])
+    landscape = make_landscape(problem, tuned, cube, weights)
+    terms = draws.joined(lambda each: each.values.draws[:, 0])
+    fits = maximise(steps, landscape, starting_points(landscape, cube, terms, weights))
+    candidates = [fits[0].point]
+    truth = injection and point_in_model(injection, problem.spec, data)
+    if truth:  # then the fitting factor is 1, and in zero noise the flat directions have their maximum here
+        candidates.append(dict.fromkeys(calibration.names(data), 0.0) | truth)
+    ln_ls = [ln_likelihood(problem.spec, data, point) for point in candidates]
+    best = Optimum(candidates[np.argmax(ln_ls)], max(ln_ls), 0.0 if truth else np.nan)
+    if truth or injection is None or data.signal is None:
+        return best
+    if injection.noise != "zero":
+        tuned = make_filter(tuned.basis, data, data.signal, arrival_times(problem, problem.signal.arrival), tuned.step)
+    if injection.noise != "zero" or best.point["luminosity_distance"] in landscape.distances:
+        any_amplitude = replace(landscape, filter=tuned, distances=(1e-6, 1e9))
+        fits = maximise(steps, any_amplitude, [fit.start for fit in fits])
+    h = template(problem.spec, data, fits[0].point)
+    match = inner(data.signal, h, data) / np.sqrt(inner(h, h, data) * inner(data.signal, data.signal, data))
+    return replace(best, one_minus_ff=max(1 - match, 0.0))

@@ -1,0 +1,129 @@
+"""Inner products of heterodyned waveforms with the data, at every arrival time, and with themselves.
+
+Both come from the same interpolated waveform, so an error of the interpolation enters ln L only through its
+overlap with the residual, and not in proportion to the SNR.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hpcrun.gw.data import Data
+from hpcrun.gw.harmonics import Points
+from hpcrun.gw.waveform import frequencies
+from hpcrun.inference.basis import Basis, Carrier
+from hpcrun.inference.distance import kernel
+
+_BLOCK = 256
+
+
+class Overlaps(NamedTuple):
+    """For each point, at 1 Mpc:
+
+    ``series`` (harmonics, detectors, points, polarisations, times) has the cubic B-spline coefficients of the
+    complex <d|h> against arrival time, from ``starts`` in steps of ``step`` seconds. ``norms`` (points,
+    detectors, k, polarisations, polarisations) has the part of <h|h> that goes with exp(i k phase).
+    """
+
+    series: np.ndarray
+    norms: np.ndarray
+    starts: np.ndarray
+    step: float
+
+
+def time_step(carrier: Carrier, data: Data, snr: float, tolerance: float) -> float:
+    """The seconds between samples at which a cubic spline's aliasing, 2 (f step)^4, costs ``tolerance`` in ln L."""
+    return float((tolerance / (2 * snr**2 * (carrier.power @ frequencies(data.band) ** 4))) ** 0.25)
+
+
+def data_weights(data: Data, strain: np.ndarray, step: float) -> np.ndarray:
+    """4 d* / (T S), over the response of a cubic B-spline, so that its transform gives spline coefficients."""
+    response = np.sinc(np.minimum(frequencies(data.band) * step, 0.5)) ** 4
+    return 4 / data.band.duration * strain.conj() / data.psd / response
+
+
+@dataclass(frozen=True)
+class Filter:
+    """``weights`` (harmonics, detectors, nodes, times) and ``gram`` act on a basis' spline coefficients."""
+
+    basis: Basis
+    weights: np.ndarray
+    gram: np.ndarray
+    start: float
+    step: float
+
+    def overlaps(self, points: Points) -> tuple[Overlaps, np.ndarray]:
+        """The overlaps, and whether the library failed at each point, whose overlaps are then zero."""
+        ratios = self.basis.ratios(points)
+        failed = ~np.isfinite(ratios.reshape(len(ratios), -1).sum(axis=1))
+        ratios[failed] = 0
+        shifts = self.basis.align(ratios)
+        coefficients = np.ascontiguousarray(self.basis.spline(ratios).c.transpose(2, 3, 1, 4, 0))
+        orders, detectors, count, polarisations, size = coefficients.shape
+        series = coefficients.reshape(orders, detectors, -1, size) @ self.weights
+        series = series.reshape(*self.weights.shape[:2], count, polarisations, -1)
+        norms = _norms(coefficients, self.gram, np.array(self.basis.orders))
+        return Overlaps(series, norms, self.start - shifts, self.step), failed
+
+
+def make_filter(basis: Basis, data: Data, strain: np.ndarray, times: tuple[float, float], step: float) -> Filter:
+    """A filter of ``strain`` for the carrier's arrival ``times``, in seconds from the trigger."""
+    grid = frequencies(data.band)
+    carriers = basis.carrier(basis.orders, grid)
+    design = basis.design(grid)
+    splines, first = design.data.reshape(-1, 4), design.indices[::4]
+    arrivals = np.arange(times[0] - 2 * step, times[1] + 4 * step, step)
+    heterodyned = (carriers[:, None] * data_weights(data, strain, step)).reshape(-1, 1, len(grid))
+    weights = np.zeros((len(heterodyned), len(basis.nodes), len(arrivals)), complex)
+    # Within a block of bins the same four splines are non-zero, and the time shifts differ by one factor.
+    within = np.exp(-2j * np.pi * np.outer(np.arange(_BLOCK) / data.band.duration, arrivals))
+    edges = np.union1d(np.flatnonzero(np.diff(first)) + 1, [*range(0, len(grid), _BLOCK), len(grid)])
+    for low, high in zip(edges, edges[1:], strict=False):
+        block = (heterodyned[:, :, low:high] * splines[low:high].T).reshape(-1, high - low) @ within[: high - low]
+        block *= np.exp(-2j * np.pi * grid[low] * arrivals)
+        weights[:, first[low] : first[low] + 4] += block.reshape(-1, 4, len(arrivals))
+    gram = _gram(carriers, 4 / data.band.duration / data.psd, splines, first.astype(np.int64), len(basis.nodes))
+    return Filter(basis, weights.reshape(len(carriers), -1, *weights.shape[1:]), gram, float(arrivals[0]), step)
+
+
+@kernel
+def _gram(carriers: np.ndarray, weights: np.ndarray, splines: np.ndarray, first: np.ndarray, size: int) -> np.ndarray:
+    """The seven diagonals of the basis functions' inner products, for each pair of harmonics."""
+    gram = np.zeros((len(weights), len(carriers), len(carriers), size, 7), np.complex128)
+    for d in range(len(weights)):
+        for m in range(len(carriers)):
+            for other in range(m + 1):
+                for f in range(len(first)):
+                    product = weights[d, f] * carriers[m, f] * np.conj(carriers[other, f])
+                    for i in range(4):
+                        for j in range(4):
+                            gram[d, m, other, first[f] + i, 3 + j - i] += product * (splines[f, i] * splines[f, j])
+    return gram
+
+
+@kernel
+def _norms(coefficients: np.ndarray, gram: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    _, own, count, polarisations, size = coefficients.shape
+    norms = np.zeros((count, len(gram), orders[-1] - orders[0] + 1, polarisations, polarisations), np.complex128)
+    padded = np.zeros(size + 6, np.complex128)
+    for n in range(count):
+        for d in range(len(gram)):
+            c = coefficients[:, d % own, n]
+            for other in range(len(orders)):
+                for q in range(polarisations):
+                    for i in range(size):
+                        padded[i + 3] = np.conj(c[other, q, i])
+                    for m in range(other, len(orders)):
+                        first = second = 0j
+                        for i in range(size):
+                            row = 0j
+                            for j in range(7):
+                                row += gram[d, m, other, i, j] * padded[i + j]
+                            first += row * c[m, 0, i]
+                            second += row * c[m, polarisations - 1, i]
+                        k, twice = orders[m] - orders[other], 1 + (m > other)
+                        norms[n, d, k, 0, q] += twice * first
+                        if polarisations == 2:
+                            norms[n, d, k, 1, q] += twice * second
+    return norms

@@ -1,0 +1,139 @@
+"""One recovery, from a task to its result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hpcrun.core import conversions, priors
+from hpcrun.core.errors import InputError, RecoveryError
+from hpcrun.core.execution import Journal, Pool
+from hpcrun.core.result import Result
+from hpcrun.core.specs import Task
+from hpcrun.gw.data import Data
+from hpcrun.gw.deviations import has_ppe
+from hpcrun.gw.sources import load_data
+from hpcrun.gw.waveform import layout
+from hpcrun.inference import audit, calibration, marginal
+from hpcrun.inference.intrinsic import SPIN_PRIORS, Points, intrinsic_space
+from hpcrun.inference.refinement import Draws, refine
+from hpcrun.inference.samples import complete, equal_weights
+from hpcrun.inference.stage import Stage, first_stage, retuned
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.truth import true_values
+from hpcrun.inference.weights import effective_size, ln_sum, normalised
+
+_TRIES = 3
+_SURPLUS = 1.5  # weighted effective samples for each equal-weight one, which keeps repeats rare
+_MOST_FAILURES = 0.005
+
+
+def check_task(task: Task, data: Data) -> None:
+    """Raise InputError for a truth outside the prior, or a model or prior that cannot be sampled."""
+    spec = task.model.waveform
+    priors.check_truth(task, data.truth)
+    shape = layout(spec, data.band)
+    if 2 not in shape.orders:
+        raise InputError("a recovery model needs the mode [2, 2]", ("waveform_arguments", "mode_array"))
+    if has_ppe(spec.deviations) and not shape.regular:
+        message = f"{spec.approximant} cannot be split into harmonics, so a ppE term is not defined for it"
+        raise InputError(message, ("deviations",))
+    if intrinsic_space(spec, task.prior, data).cube.main == 0:
+        raise InputError("the prior fixes every mass, spin and deviation: leave one free", ("prior",))
+
+
+def prepare(task: Task, pool: Pool, journal: Journal) -> Stage:
+    """The stage that all tasks of this ``stage_id`` share."""
+    return first_stage(Steps(pool, journal, [int(task.stage_id, 16)]), task, load_data(task.source))
+
+
+def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
+    """Sample under the task's own spin prior until the audit passes, tightening the settings if it does not."""
+    steps, data = Steps(pool, journal, [int(task.id, 16)]), load_data(task.source)
+    prior, wanted = SPIN_PRIORS.index(task.prior.spin), task.sampler.effective_samples
+    for attempt in range(1, _TRIES + 1):
+        stage = replace(stage, draws=refine(steps, stage.likelihood, stage.draws, [prior], _SURPLUS * wanted))
+        _check_failures(stage.draws, task)
+        result = _result(task, stage, data, attempt, steps.rng)
+        if result.audit_error <= audit.LIMIT:
+            return result
+        if attempt < _TRIES:
+            tighter = retuned(steps, stage.likelihood, stage.draws, data, stage.likelihood.accuracy.tightened())
+            stage = replace(stage, likelihood=tighter, draws=stage.draws.demoted())
+    raise RecoveryError(
+        f"the audit failed {_TRIES} times: ln L is off by {result.diagnostics['audit_grid']:.2f} against the full "
+        f"grid, and by {result.diagnostics['audit_integral']:.2f} against a fresh integral (limit {audit.LIMIT})"
+    )
+
+
+def _check_failures(draws: Draws, task: Task) -> None:
+    """A failed waveform has no weight, so its share is judged among the draws that follow the posterior."""
+    assert draws.densities is not None
+    central = draws.densities[-1] > draws.densities[0]
+    share = draws.joined(lambda each: each.values.failed)[central].mean() if central.any() else 0.0
+    if share > _MOST_FAILURES:
+        raise RecoveryError(f"{task.model.waveform.approximant} fails in {share:.1%} of the posterior's region")
+
+
+def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.Generator) -> Result:
+    likelihood, draws, problem = stage.likelihood, stage.draws, stage.likelihood.problem
+    ln_weights = draws.ln_weights(SPIN_PRIORS.index(task.prior.spin))
+    weights = normalised(ln_weights)
+    chosen = equal_weights(weights, task.sampler.effective_samples, rng)
+    repeat = (np.arange(len(chosen)) - np.searchsorted(chosen, chosen)) % marginal.DRAWS
+    order = rng.permutation(len(chosen))
+    chosen, repeat = chosen[order], repeat[order]
+    cube, ln_l = draws.cube[chosen], draws.joined(lambda each: each.values.ln_l)[chosen]
+    samples = complete(problem, cube, draws.joined(lambda each: each.values.draws)[chosen, repeat], rng)
+    checked = audit.audit(likelihood, data, cube, ln_l, samples, rng)
+    posterior, optimum, injection = _published(samples, data), stage.optimum, task.source.injection
+    best = _published({name: np.array([value]) for name, value in optimum.point.items()}, data)
+    truth = true_values(injection, problem.spec, data) if injection else {}
+    corners = problem.intrinsic.points(np.array([stage.box.low, stage.box.high]))
+    searched = conversions.chirp_mass(corners["mass_1"], corners["mass_2"])
+    bounds = _prior_bounds(task, data)
+    fixed = sum(low == high for low, high in (bounds["luminosity_distance"], bounds["geocent_time"]))
+    return Result(
+        task=task,
+        posterior=posterior,
+        truth={name: value for name, value in truth.items() if name in posterior},
+        best_fit={k: float(v[0]) for k, v in best.items() if k in posterior} | {"log_likelihood": optimum.ln_l},
+        prior_bounds={name: limits for name, limits in bounds.items() if name in posterior},
+        ln_bf_noise=float(ln_sum(ln_weights)),
+        ln_bf_noise_error=float(np.sqrt(1 / effective_size(weights) + checked.error**2)),
+        effective_samples=effective_size(np.bincount(chosen)),
+        one_minus_ff=optimum.one_minus_ff,
+        audit_error=checked.error,
+        network_snr=data.truth["network_snr"] if injection else float(np.sqrt(2 * max(optimum.ln_l, 0))),
+        parameter_count=problem.intrinsic.cube.main + len(problem.extrinsic.names) + 2 - fixed - problem.setting.fixed_phase,
+        diagnostics={
+            "audit_grid": checked.grid,
+            "audit_integral": checked.integral,
+            "audit_tries": attempt,
+            "exploration_calls": stage.exploration_calls,
+            "refinement_calls": draws.calls,
+            "weighted_effective_samples": effective_size(weights),
+            "frequency_nodes": len(likelihood.filter.basis.nodes),
+            "extrinsic_samples_per_call": float(weights @ draws.joined(lambda each: each.values.used)),
+            "waveform_failures": int(draws.joined(lambda each: each.values.failed).sum()),
+            "weak_signal": int(problem.weak),
+            "searched_chirp_mass_min": float(searched[0]),
+            "searched_chirp_mass_max": float(searched[1]),
+        },
+    )
+
+
+def _published(points: Points, data: Data) -> Points:
+    """With GPS times, physical calibration errors and the derived parameters."""
+    points = points | calibration.physical(data, points) | {"geocent_time": points["geocent_time"] + data.trigger_time}
+    return conversions.with_derived(points, data.band.reference_frequency)
+
+
+def _prior_bounds(task: Task, data: Data) -> dict[str, tuple[float, float]]:
+    prior, spin = task.prior, task.prior.maximum_spin
+    bounds = dict.fromkeys((*conversions.SPIN_COMPONENTS, "chi_eff"), (-spin, spin))
+    bounds |= dict.fromkeys(("a_1", "a_2", "chi_p"), (0.0, spin))
+    bounds |= dict.fromkeys(("tilt_1", "tilt_2", "theta_jn"), (0.0, np.pi))
+    bounds |= dict.fromkeys(("phi_12", "phi_jl"), (0.0, 2 * np.pi))
+    bounds |= {**priors.ANGLES, **prior.ranges, **priors.mass_limits(prior)}
+    low, high = (ratio / (1 + ratio) ** 2 for ratio in bounds["mass_ratio"])
+    return bounds | {"symmetric_mass_ratio": (low, high), "geocent_time": priors.time_limits(prior, data.trigger_time)}

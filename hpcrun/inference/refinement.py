@@ -1,0 +1,138 @@
+"""Adaptive importance sampling, which turns the exploration into weighted samples and an evidence.
+
+Each round draws from a mixture fitted to all rounds before it. A point is weighted by its own round's proposal
+alone, so that fitting to it causes no bias, and rounds are combined by their inverse variance. The same points
+serve every spin prior.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hpcrun.core.errors import RecoveryError
+from hpcrun.inference.likelihood import Evaluation, Likelihood
+from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.weights import effective_size, ln_sum, normalised
+
+_MOST_CALLS_PER_SAMPLE = 150
+
+
+@dataclass(frozen=True)
+class Round:
+    """``shares`` mix the pool's first parts. ``cube`` lacks the draws that fell outside the prior."""
+
+    shares: np.ndarray
+    drawn: int
+    precise: bool
+    cube: np.ndarray
+    ln_priors: np.ndarray
+    values: Evaluation
+
+
+@dataclass(frozen=True)
+class Draws:
+    """All rounds, with ``densities`` (parts, points). The first ``guards`` parts are wide, and in every round."""
+
+    parts: tuple[Proposal, ...]
+    guards: int
+    rounds: tuple[Round, ...] = ()
+    densities: np.ndarray | None = None
+
+    def joined(self, pick: Callable[[Round], np.ndarray]) -> np.ndarray:
+        return np.concatenate([pick(each) for each in self.rounds])
+
+    @property
+    def calls(self) -> int:
+        return sum(len(each.cube) for each in self.rounds)
+
+    @property
+    def cube(self) -> np.ndarray:
+        return self.joined(lambda each: each.cube)
+
+    def _ln_targets(self) -> np.ndarray:
+        return self.joined(lambda each: each.ln_priors + each.values.ln_l[:, None])
+
+    def _proposals(self) -> np.ndarray:
+        assert self.densities is not None
+        return np.array([each.shares @ self.densities[: len(each.shares)] for each in self.rounds]) + 1e-300
+
+    def pooled(self) -> np.ndarray:
+        """Log weights (points, spin priors) against all proposals at once: the least noisy, for fitting."""
+        return self._ln_targets() - np.log(np.array([each.drawn for each in self.rounds]) @ self._proposals())[:, None]
+
+    def ln_weights(self, prior: int) -> np.ndarray:
+        """Log weights that add up to the evidence under one spin prior. Rough rounds have none."""
+        ln_target, ln_proposals = self._ln_targets()[:, prior], np.log(self._proposals())
+        ln_variances = ln_sum((self.pooled()[:, prior] + ln_target - ln_proposals).T)
+        drawn, precise = np.array([(each.drawn, each.precise) for each in self.rounds]).T
+        own = np.repeat(np.arange(len(drawn)), [len(each.cube) for each in self.rounds])
+        with np.errstate(divide="ignore"):
+            ln_factors = np.log(normalised(np.log(drawn * precise) - ln_variances) / drawn)
+        return ln_target - ln_proposals[own, np.arange(len(own))] + ln_factors[own]
+
+    def demoted(self) -> "Draws":
+        """The same draws, good for fitting only."""
+        return replace(self, rounds=tuple(replace(each, precise=False) for each in self.rounds))
+
+    def posterior(self, priors: Sequence[int]) -> np.ndarray:
+        """Plain weights for an even mixture of the posteriors under ``priors``."""
+        return normalised(self.pooled()[:, priors]).mean(axis=1)
+
+
+def add_round(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], count: int, precise: bool) -> Draws:
+    """Fit a new part to the posteriors under ``priors``, if there are draws to fit to, and draw ``count`` more."""
+    space, parts = likelihood.problem.intrinsic, draws.parts
+    if draws.rounds:
+        weights = _tempered(draws.posterior(priors), 25 * space.cube.main)
+        parts += (fit_cloud(space.cube, draws.cube, weights, 12, 9, steps.rng),)
+    shares = np.zeros(len(parts))
+    shares[: draws.guards] = 0.08 * 3.0 ** np.arange(draws.guards) / (3.0 ** np.arange(draws.guards)).sum()
+    fitted = 3.0 ** np.arange(len(parts) - draws.guards)[-3:]
+    shares[-len(fitted) :] = 0.92 * fitted / fitted.sum()
+    cube = Blend([(share, part) for share, part in zip(shares, parts, strict=True) if share]).draw(steps.rng, count)
+    ln_priors = space.ln_densities(cube)
+    inside = ln_priors[:, 0] > -np.inf
+    cube, ln_priors = cube[inside], ln_priors[inside]
+    densities = np.array([part.density(cube) for part in parts])
+    typical = np.full(len(cube), -1e300)
+    if draws.densities is not None:
+        typical = np.log(shares @ densities) + (ln_sum(draws.pooled()) - ln_priors).min(axis=1)
+        densities = np.hstack([np.vstack([draws.densities, parts[-1].density(draws.cube)]), densities])
+    values = Evaluation(*steps.batch(likelihood, "precise" if precise else "rough", cube, typical))
+    return Draws(parts, draws.guards, (*draws.rounds, Round(shares, count, precise, cube, ln_priors, values)), densities)
+
+
+def _tempered(weights: np.ndarray, least: float) -> np.ndarray:
+    """The weights to the highest power that leaves ``least`` effective points."""
+    for power in 0.8 ** np.arange(30):
+        if effective_size(weights**power) >= least:
+            break
+    return weights**power
+
+
+def pilot(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, wanted: float) -> Draws:
+    """Rough rounds of ``size`` draws until there are ``wanted`` effective ones, or thirty rounds."""
+    for _ in range(30):
+        draws = add_round(steps, likelihood, draws, priors, size, precise=False)
+        if not np.isfinite(draws.pooled()).any():
+            raise RecoveryError("the likelihood is zero wherever the signal was found: is it inside the prior?")
+        if effective_size(draws.posterior(priors)) >= wanted:
+            break
+    return draws
+
+
+def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], wanted: float) -> Draws:
+    """Precise rounds until the posteriors under ``priors`` have ``wanted`` effective samples on average."""
+    least, first = 256 * likelihood.problem.intrinsic.cube.main, draws.calls
+    while True:
+        spent = sum(each.drawn for each in draws.rounds if each.precise)
+        have = np.mean([effective_size(normalised(draws.ln_weights(prior))) for prior in priors]) if spent else 0.0
+        if have >= wanted:
+            return draws
+        if draws.calls - first > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):
+            raise RecoveryError(f"{draws.calls} likelihood calls gave only {have:.0f} effective samples")
+        needed = (wanted - have) * spent / have + 64 if spent else 0
+        count = int(np.clip(needed, least / 4, max(least, spent / 2))) if spent else least
+        draws = add_round(steps, likelihood, draws, priors, count, precise=True)

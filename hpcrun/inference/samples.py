@@ -1,0 +1,46 @@
+"""From weighted draws to equal-weight samples of every parameter."""
+
+import numpy as np
+
+from hpcrun.gw.waveform import at_phase
+from hpcrun.inference import marginal
+from hpcrun.inference.distance import draw_distances
+from hpcrun.inference.intrinsic import Points
+from hpcrun.inference.likelihood import Problem
+from hpcrun.inference.weights import effective_size, resample
+
+
+def equal_weights(weights: np.ndarray, wanted: float, rng: np.random.Generator) -> np.ndarray:
+    """Sorted indices, as few as give ``wanted`` effective samples in spite of the repeats among them."""
+    for count in wanted * 1.03 ** np.arange(60):
+        chosen = resample(weights, int(np.ceil(count)), rng)
+        if effective_size(np.bincount(chosen)) >= wanted:
+            break
+    return chosen
+
+
+def assemble(
+    problem: Problem, cube: np.ndarray, extrinsic: np.ndarray, phase: np.ndarray, flip: np.ndarray
+) -> Points:
+    """The parameters of points of both cubes, but for time and distance. ``flip`` adds pi/2 to psi."""
+    points = problem.intrinsic.points(cube) | problem.extrinsic.points(extrinsic)
+    del points["offset"]
+    points["psi"] = points["psi"] + flip * np.pi / 2
+    return points if problem.setting.fixed_phase else at_phase(points, phase % (2 * np.pi))
+
+
+def complete(problem: Problem, cube: np.ndarray, terms: np.ndarray, rng: np.random.Generator) -> Points:
+    """Samples with ``log_likelihood``, and with ``geocent_time`` from the trigger, for one term each."""
+    overlap, norm, flip = (terms[:, column].copy() for column in (marginal.OVERLAP, marginal.NORM, marginal.FLIP))
+    distance = draw_distances(problem.table, overlap, norm, rng.random(len(cube)))
+    phase = np.arctan2(terms[:, marginal.SIN], terms[:, marginal.COS])
+    if problem.table.with_phase:
+        offset = rng.vonmises(0, overlap / distance)
+        flip = rng.integers(1 + problem.setting.folded, size=len(cube))
+        phase = (phase + offset) / 2 + np.pi * (rng.integers(2, size=len(cube)) + flip / 2)
+        overlap *= np.cos(offset)
+    return assemble(problem, cube, terms[:, marginal.COLUMNS :], phase, flip) | {
+        "geocent_time": terms[:, marginal.TIME],
+        "luminosity_distance": distance,
+        "log_likelihood": (overlap - norm / (2 * distance)) / distance,
+    }

@@ -1,0 +1,73 @@
+"""Straightening of a curved ridge: each tight coordinate less a polynomial in the looser ones.
+
+The map is triangular, so its Jacobian is 1.
+"""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpcrun.inference.weights import effective_size
+
+_POINTS_PER_TERM = 8
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A polynomial in the cube's ``inputs`` columns that predicts the column ``output``."""
+
+    output: int
+    inputs: list[int]
+    centre: np.ndarray
+    spread: np.ndarray
+    degree: int
+    coefficients: np.ndarray
+
+    def __call__(self, cube: np.ndarray) -> np.ndarray:
+        return self.coefficients @ _monomials((cube[:, self.inputs] - self.centre) / self.spread, self.degree)
+
+
+def _monomials(x: np.ndarray, degree: int) -> np.ndarray:
+    columns = np.clip(x.T, -6, 6)
+    terms = {(): np.ones(len(x))}
+    for order in range(1, degree + 1):
+        for key in itertools.combinations_with_replacement(range(len(columns)), order):
+            terms[key] = terms[key[:-1]] * columns[key[-1]]
+    return np.array(list(terms.values()))
+
+
+def fit_trends(
+    cube: np.ndarray, values: np.ndarray, weights: np.ndarray, loose: tuple[int, ...], tight: tuple[int, ...]
+) -> tuple[Trend, ...]:
+    """Trends of the ``tight`` columns of ``values``, each of the highest degree that the points support."""
+    trends = []
+    weights = weights / weights.sum()
+    for rank, output in enumerate(tight):
+        inputs = [*loose, *tight[:rank]]
+        centre = weights @ cube[:, inputs]
+        spread = np.sqrt(weights @ (cube[:, inputs] - centre) ** 2) + 1e-12
+        for degree in (3, 2, 1):
+            terms = _monomials((cube[:, inputs] - centre) / spread, degree)
+            if len(terms) * _POINTS_PER_TERM < effective_size(weights):
+                break
+        weighted = terms * weights
+        coefficients = np.linalg.solve(weighted @ terms.T + 1e-9 * np.eye(len(terms)), weighted @ values[:, output])
+        trends.append(Trend(output, inputs, centre, spread, degree, coefficients))
+    return tuple(trends)
+
+
+def straighten(trends: tuple[Trend, ...], cube: np.ndarray, values: np.ndarray) -> np.ndarray:
+    result = values.copy()
+    for trend in trends:
+        result[:, trend.output] -= trend(cube)
+    return result
+
+
+def bend(trends: tuple[Trend, ...], straight: np.ndarray, to_cube: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The cube points whose straightened values these are. ``to_cube`` acts on each value alone."""
+    cube = to_cube(straight)
+    for trend in trends:
+        cube[:, trend.output] = to_cube(straight[:, trend.output] + trend(cube))
+    return cube

@@ -1,0 +1,52 @@
+"""The steps of a recovery: each has its own random numbers, and is remembered for checkpoints.
+
+Work goes to the pool in chunks of a fixed size with seeds of their own, so no result depends on the pool.
+"""
+
+import zlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hpcrun.core.execution import Journal, Pool
+
+Value = TypeVar("Value")
+_CHUNK = 64
+
+
+class Steps:
+    def __init__(self, pool: Pool, journal: Journal, seed: Sequence[int]) -> None:
+        self.rng = np.random.default_rng(seed)
+        self._pool, self._journal, self._seed = pool, journal, seed
+        self._count = 0
+        self._shared: Any = None
+
+    def step(self, name: str, compute: Callable[["Steps"], Value]) -> Value:
+        """``compute`` with steps of its own, unless the journal has its value."""
+        self._shared = None
+        inner = Steps(self._pool, self._journal, [*self._seed, zlib.crc32(name.encode())])
+        return self._journal.remember(name, lambda: compute(inner))
+
+    def map(self, state: Any, function: Callable[[Any, Any], Value], items: Sequence[Any]) -> list[Value]:
+        """``function(state, item)`` for each item, on the pool."""
+
+        def compute() -> list[Value]:
+            if self._shared is not state:
+                self._pool.share(state)
+                self._shared = state
+            return self._pool.map(function, items)
+
+        self._count += 1
+        return self._journal.remember(str(self._count), compute)
+
+    def batch(self, state: Any, method: str, *arrays: np.ndarray) -> list[np.ndarray]:
+        """The arrays that ``state.method(rng, *arrays)`` returns, computed in chunks of rows."""
+        seed, starts = self.rng.integers(2**62), range(0, len(arrays[0]), _CHUNK)
+        items = [((seed, start), [array[start : start + _CHUNK] for array in arrays]) for start in starts]
+        return [np.concatenate(parts) for parts in zip(*self.map(state, partial(_call, method), items), strict=True)]
+
+
+def _call(method: str, state: Any, item: tuple[Any, list[np.ndarray]]) -> tuple[np.ndarray, ...]:
+    return getattr(state, method)(np.random.default_rng(item[0]), *item[1])
