@@ -26,6 +26,9 @@ _PUBLIC = {
     "aggregate": "hpcrun.api.aggregate",
     "read_result": "hpcrun.store.results",
     "summarise": "hpcrun.reduce.tables",
+    "compare": "hpcrun.api.compare",
+    "correlate": "hpcrun.api.correlate",
+    "export": "hpcrun.api.export",
 }
 
 __all__ = sorted(_PUBLIC)

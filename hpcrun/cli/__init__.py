@@ -26,6 +26,9 @@ COMMANDS = [
     "status",
     "aggregate",
     "submit",
+    "compare",
+    "correlate",
+    "export",
 ]
 
 BAD_INPUT = 2

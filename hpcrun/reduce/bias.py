@@ -4,9 +4,10 @@ from math import inf, nan
 
 import numpy as np
 from scipy.fft import dct, idct
+from scipy.special import chdtrc
 
 from hpcrun.core.result import Result
-from hpcrun.reduce.marginals import Marginals, wrapped
+from hpcrun.reduce.marginals import Marginals, unwrap, wrapped
 
 BIAS_COLUMNS = (
     "truth",
@@ -21,6 +22,8 @@ BIAS_COLUMNS = (
     "interval",
 )
 
+_DEGENERACIES = {"psi": (2,), "phase": (4, 2)}  # how often a marginal may repeat in one period
+_ARCS = 24
 _CELLS = 128
 _BANDWIDTH = 0.3  # of the standard deviation
 
@@ -29,7 +32,8 @@ def bias_columns(result: Result, marginals: Marginals) -> dict[str, np.ndarray]:
     """``parameter`` and the ``BIAS_COLUMNS``, in the parameters' own units.
 
     The systematic error is the best fit less the truth. A deviation that has no truth is measured from 0
-    in an event and in a signal that obeys GR.
+    in an event and in a signal that obeys GR. Where a posterior of ``psi`` or ``phase`` repeats itself, as
+    without higher modes, the best fit may lie in any copy, so both errors are taken with the copies folded.
     """
     names, interval = marginals.names, marginals.interval()
     deviations = [deviation.name for deviation in result.task.model.waveform.deviations]
@@ -39,9 +43,16 @@ def bias_columns(result: Result, marginals: Marginals) -> dict[str, np.ndarray]:
     truth, origin, best = (
         np.array([values.get(name, nan) for name in names]) for values in (truths, origins, result.best_fit)
     )
-    systematic = wrapped(best - origin, marginals.periods)
     bounds = np.array([result.prior_bounds.get(name, (-inf, inf)) for name in names], dtype=float)
     statistical, kind = statistical_error(marginals, bounds)
+    periods = marginals.periods.copy()
+    for row, name in enumerate(names):
+        if (copies := _copies(marginals, row, _DEGENERACIES.get(name, ()))) > 1:
+            periods[row] /= copies
+            one_copy = unwrap(np.sort(marginals.ordered[row] % periods[row]), periods[row])
+            spread = one_copy[int(0.95 * one_copy.size)] - one_copy[int(0.05 * one_copy.size)]
+            statistical[row], kind[row] = spread / 2, "folded"
+    systematic = wrapped(best - origin, periods)
     return {
         "parameter": np.array(names, dtype=object),
         "truth": truth,
@@ -78,6 +89,23 @@ def statistical_error(marginals: Marginals, bounds: np.ndarray) -> tuple[np.ndar
     cases = [marginals.fixed, has_edges & (mode <= q05), has_edges & (mode >= q95)]
     kinds = np.array(["two_sided", "fixed", "from_lower_bound", "to_upper_bound"], dtype=object)
     return np.select(cases, [0, q90 - low, high - q10], (q95 - q05) / 2), kinds[np.select(cases, [1, 2, 3])]
+
+
+def _copies(marginals: Marginals, row: int, candidates: tuple[int, ...]) -> int:
+    """The first number of equal copies that a chi-square test of an angle's histogram allows, or 1."""
+    samples = marginals.ordered[row]
+    for copies in candidates:
+        ends = samples.searchsorted(np.arange(1, _ARCS) * marginals.periods[row] / _ARCS)
+        counts = np.diff(ends, prepend=0, append=samples.size).reshape(copies, -1)
+        expected = counts.mean(axis=0)
+        chi_square = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum()
+        freedom = (copies - 1) * np.count_nonzero(expected)
+        if (
+            not marginals.fixed[row]
+            and chdtrc(freedom, chi_square * marginals.effective / samples.size) > 1e-6
+        ):
+            return copies
+    return 1
 
 
 def _modes(marginals: Marginals) -> np.ndarray:

@@ -65,7 +65,7 @@ class Ensembles:
                 )
             if not about["same_model"]:
                 self.notes.append(
-                    f"{name} need not pass: its sources are not draws from that model and prior in Gaussian noise"
+                    f"{name} need not pass: it takes draws from that very model and prior, in Gaussian noise"
                 )
         return rows.frame()
 

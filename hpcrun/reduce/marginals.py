@@ -77,7 +77,7 @@ def marginals(
     unwrapped = ordered.copy()
     for row in angles:
         lowest = (bounds or {}).get(names[row], (0, 0))[0]
-        unwrapped[row] = _unwrap(ordered[row], periods[row], lowest)
+        unwrapped[row] = unwrap(ordered[row], periods[row], lowest)
     folds = (keys % np.uint64(FOLDS)).astype(np.uint8)[order]
     effective = min(float(keys.size**2 / (repeats**2).sum()), effective_samples)
     return Marginals(names, ordered, folds, unwrapped, periods, fixed, effective)
@@ -102,7 +102,8 @@ def _keys(columns: np.ndarray) -> np.ndarray:
     return keys
 
 
-def _unwrap(ordered: np.ndarray, period: float, lowest: float) -> np.ndarray:
+def unwrap(ordered: np.ndarray, period: float, lowest: float = 0) -> np.ndarray:
+    """Sorted angles in [0, period) on a line, cut where they are fewest, with the median above ``lowest``."""
     starts = np.searchsorted(ordered, _ANGLES * period / (2 * pi))
     cut = starts[np.argmin(_CIRCULAR_KERNEL @ np.diff(starts, append=ordered.size))]
     line = np.concatenate([ordered[cut:], ordered[:cut] + (period if cut < ordered.size else 0)])

@@ -68,7 +68,7 @@ def stack(likelihoods: Sequence[Mixture]) -> Population:
     common = None
     if max(lows) < min(highs):
         (edges,), probability = _on_grid(
-            lambda value: sum(_log_convolved(one, value, None) for one in likelihoods),
+            lambda value: sum((_log_convolved(one, value, None) for one in likelihoods), 0 * value),
             [(max(lows), min(highs))],
             coarse=512,
             fine=512,

@@ -150,7 +150,7 @@ def _add_recoveries(rows: Rows, items: Collection[Item], numbers: Mapping, first
     """A shared stage's cost is split among its finished tasks, so that the column sums to what was spent."""
     sharers = Counter((item.folder, item.entry.stage_id) for item in items if item.status == OK)
     for item in items:
-        row = _labels(item) | {"status": item.status, "file": None}
+        row: dict[str, Any] = _labels(item) | {"status": item.status, "file": None}
         if item.status == OK:
             row |= numbers[key(item.entry)]
             shared = row["shared_cpu_seconds"] / sharers[item.folder, item.entry.stage_id]

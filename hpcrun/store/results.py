@@ -56,10 +56,10 @@ def write_result(result: Result, path: str | Path) -> None:
         file.attrs.update({name: getattr(result, name) for name in _NUMBERS})
         objects = {name: getattr(result, name) for name in _OBJECTS} | {"versions": library_versions()}
         for name, value in objects.items():
-            file[name] = json.dumps(value, default=_plain)
+            file[name] = to_json(value)
         group = file.create_group("posterior", track_order=True)
         for name, samples in result.posterior.items():
-            group[name.replace("%", "%25").replace("/", "%2F")] = np.asarray(samples, dtype=float)
+            group[dataset_name(name)] = np.asarray(samples, dtype=float)
     write_bytes(Path(path), image.getvalue())
 
 
@@ -94,6 +94,16 @@ def is_sound(path: str | Path, task_id: str | None = None) -> bool:
             return "posterior" in file and task_id in (None, file.attrs["task_id"])
     except DamagedResult:
         return False
+
+
+def dataset_name(name: str) -> str:
+    """HDF5 would take a slash for a group."""
+    return name.replace("%", "%25").replace("/", "%2F")
+
+
+def to_json(value: Any) -> str:
+    """A task, or any of a result's mappings, as JSON."""
+    return json.dumps(value, default=_plain)
 
 
 @cache
