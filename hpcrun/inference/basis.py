@@ -19,7 +19,7 @@ from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import Points, harmonics
 from hpcrun.gw.waveform import frequencies, layout
 from hpcrun.inference import calibration
-from hpcrun.inference.distance import kernel
+from hpcrun.inference.compiled import kernel
 
 _PAIR = 1e-4  # Hz between two frequencies whose phases give the time of passage
 

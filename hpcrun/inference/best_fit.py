@@ -12,9 +12,9 @@ from scipy.optimize import minimize
 
 from hpcrun.gw.harmonics import row
 from hpcrun.inference import marginal
-from hpcrun.inference.distance import kernel
+from hpcrun.inference.compiled import kernel
 from hpcrun.inference.likelihood import Problem
-from hpcrun.inference.marginal import Setting, at_turn, contract
+from hpcrun.inference.marginal import Setting, at_turn, contract, scratch_space
 from hpcrun.inference.overlaps import Filter, Overlaps
 from hpcrun.inference.samples import assemble
 from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
@@ -38,7 +38,7 @@ def _profile(
     positions: np.ndarray, near: float, far: float,
 ) -> np.ndarray:  # fmt: skip
     """Rows of (ln L, phase, flip, distance), at the best phase and distance."""
-    result, dh, hh = np.zeros((len(positions), 4)), np.empty(6, np.complex128), np.empty(6, np.complex128)
+    result, (dh, hh, _) = np.zeros((len(positions), 4)), scratch_space()
     for n in range(len(positions)):
         result[n] = -1e6, 0.0, 0.0, far
         if not contract(overlaps, setting, templates[n], factors, lags, n, positions[n], dh, hh):

@@ -9,20 +9,17 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import i0e
 
 from hpcrun.core.priors import distance_density
 from hpcrun.core.specs import DistanceShape
+from hpcrun.inference.compiled import inlined, kernel, leaf
 
 _NODES = 128
 _ROW_STEP, _ROWS, _OFFSET = 0.008, 900, 6.0  # rows are even in ln((snr + offset) / 2)
 _BESSEL_STEP = 0.005
 _LN_BESSEL = np.log(i0e(np.expm1(_BESSEL_STEP * np.arange(4000))))
-
-kernel = numba.njit(cache=True, fastmath={"contract", "reassoc", "nsz", "arcp", "afn"}, error_model="numpy")
-inlined = numba.njit(fastmath={"contract", "reassoc", "nsz", "arcp", "afn"}, error_model="numpy", inline="always")
 
 
 class DistanceTable(NamedTuple):
@@ -33,6 +30,7 @@ class DistanceTable(NamedTuple):
     first_column: float
     column_step: float
     entries: np.ndarray  # 0 until computed
+    scratch: np.ndarray
 
 
 @lru_cache(maxsize=2)
@@ -46,7 +44,7 @@ def distance_table(
     ln_density = np.log(density / np.trapezoid(density, np.log(grid))) if far > near else np.zeros(2)
     first, step = math.log(near) - 7, min(0.4 / loudness, 0.02)
     entries = np.zeros((_ROWS, int((math.log(far) + 3 - first) / step) + 2))
-    return DistanceTable(float(near), float(far), with_phase, ln_density, first, step, entries)
+    return DistanceTable(float(near), float(far), with_phase, ln_density, first, step, entries, np.empty(_NODES))
 
 
 @inlined
@@ -55,7 +53,7 @@ def _interpolate(values: np.ndarray, position: float) -> float:
     return values[index] + (position - index) * (values[index + 1] - values[index])
 
 
-@kernel
+@leaf
 def _integrand(table: DistanceTable, snr: float, sigma: float, values: np.ndarray) -> tuple[float, float]:
     """Fill ``values`` with the integral's terms, relative to the peak; return the first ln(a) and the step."""
     low, high = sigma / table.far, sigma / table.near
@@ -76,9 +74,9 @@ def _integrand(table: DistanceTable, snr: float, sigma: float, values: np.ndarra
     return start, step
 
 
-@kernel
+@leaf
 def _fill(table: DistanceTable, row: int, column: int) -> None:
-    values = np.empty(_NODES)
+    values = table.scratch
     for i in range(row, row + 2):
         for j in range(column, column + 2):
             if table.entries[i, j] == 0:
@@ -109,7 +107,7 @@ def ln_marginal(table: DistanceTable, overlap: float, norm: float) -> float:
 @kernel
 def draw_distances(table: DistanceTable, overlaps: np.ndarray, norms: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     """The given quantile of each template's posterior in distance, in Mpc."""
-    result, values = np.empty(len(norms)), np.empty(_NODES)
+    result, values = np.empty(len(norms)), table.scratch
     for n in range(len(norms)):
         sigma = math.sqrt(norms[n])
         start, step = _integrand(table, overlaps[n] / sigma, sigma, values)

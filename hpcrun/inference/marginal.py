@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hpcrun.gw.detectors import EARTH_RADIUS
-from hpcrun.inference.distance import DistanceTable, inlined, kernel, ln_marginal
+from hpcrun.inference.compiled import inlined, kernel, leaf
+from hpcrun.inference.distance import DistanceTable, ln_marginal
 from hpcrun.inference.extrinsic import ExtrinsicSet
 from hpcrun.inference.overlaps import Overlaps
 from hpcrun.inference.peaks import find_peaks
@@ -36,6 +37,12 @@ class Setting(NamedTuple):
     latest: float
     fixed_phase: bool
     folded: bool
+
+
+@kernel
+def scratch_space() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Room for the terms of <d|h> and <h|h>, and for the chances of the peaks in phase."""
+    return np.empty(6, np.complex128), np.empty(6, np.complex128), np.empty(4)
 
 
 @inlined
@@ -153,13 +160,13 @@ def _cells(overlaps: Overlaps, setting: Setting, point: int) -> np.ndarray:
     return cells
 
 
-@kernel
+@leaf
 def _fill_terms(
     overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable, point: int,
-    cells: np.ndarray, first: int, terms: np.ndarray,
+    cells: np.ndarray, first: int, terms: np.ndarray, scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:  # fmt: skip
     """One row of ``terms`` for each of the samples from ``first`` on."""
-    dh, hh, chances = np.empty(6, np.complex128), np.empty(6, np.complex128), np.empty(4)
+    dh, hh, chances = scratch
     start, step = overlaps.starts[point], overlaps.step
     for row in range(len(terms)):
         s = first + row
@@ -202,8 +209,9 @@ def _fill_terms(
 def ln_terms(overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable) -> np.ndarray:
     """ln L (points, samples) for the whole set."""
     result, terms = np.empty((len(overlaps.starts), len(samples.delays))), np.empty((len(samples.delays), COLUMNS))
+    scratch = scratch_space()
     for point in range(len(result)):
-        _fill_terms(overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms)
+        _fill_terms(overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms, scratch)
         result[point] = terms[:, LN_TERM]
     return result
 
@@ -222,12 +230,13 @@ def marginalise(
     limit = min(most // BLOCK, blocks) * BLOCK
     result, draws = np.empty((count, 3)), np.zeros((count, DRAWS, COLUMNS))
     terms, weights, tops = np.empty((limit, COLUMNS)), np.empty(limit), np.empty(limit // BLOCK)
+    scratch = scratch_space()
     for point in range(count):
         cells = _cells(overlaps, setting, point)
         top, total, squares, used, variance = -1e300, 0.0, 0.0, 0, 1.0
         while used < limit:
             first = (int(uniforms[point, 0] * blocks) + used // BLOCK) % blocks * BLOCK
-            _fill_terms(overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK])
+            _fill_terms(overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK], scratch)
             block, before = weights[used : used + BLOCK], top
             for row in range(BLOCK):
                 block[row] = terms[used + row, LN_TERM] + samples.ln_weights[first + row]

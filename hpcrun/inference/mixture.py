@@ -7,9 +7,9 @@ tails are therefore wider than the points', as an importance sampler needs.
 import math
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
+from hpcrun.inference.compiled import kernel
 from hpcrun.inference.weights import effective_size
 
 _ITERATIONS = 12
@@ -45,7 +45,7 @@ class Mixture:
         return _terms(np.ascontiguousarray(points.T), self.means, whitening, heights, (dof + size) // 2)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel
 def _terms(x: np.ndarray, means: np.ndarray, whitening: np.ndarray, heights: np.ndarray, power: int) -> np.ndarray:
     size, count = x.shape
     result = np.empty((len(means), count))

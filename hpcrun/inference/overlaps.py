@@ -13,7 +13,7 @@ from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import Points
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.basis import Basis, Carrier
-from hpcrun.inference.distance import kernel
+from hpcrun.inference.compiled import kernel
 
 _BLOCK = 256
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from hpcrun.inference.distance import inlined, kernel
+from hpcrun.inference.compiled import inlined, kernel
 from hpcrun.inference.overlaps import Overlaps
 
 
