@@ -12,16 +12,14 @@ from hpcrun.core.errors import InputError
 from hpcrun.core.specs import POST_TRIGGER_SECONDS, Band, WaveformSpec
 from hpcrun.gw import time_domain, waveform
 from hpcrun.gw.approximants import check_waveform, traits
-from hpcrun.gw.deviations import has_ppe
+from hpcrun.gw.library import lal_approximants
 
-# What some approximants drop without a word, and where to find it.
-_OPTIONAL = {
-    "spin_1z": "IMRPhenomXAS",
-    "spin_2z": "IMRPhenomXAS",
+_ALIGNED_SPINS = ("spin_1z", "spin_2z")
+_EXTRAS = ("eccentricity", "mean_per_ano", "lambda_1", "lambda_2")
+_MODELS_WITH = {
+    "spin": "a precessing model such as IMRPhenomXPHM",
     "eccentricity": "EccentricFD, TaylorF2Ecc or EccentricTD",
-    "mean_per_ano": "an eccentric model that has it",
-    "lambda_1": "IMRPhenomXAS_NRTidalv2",
-    "lambda_2": "IMRPhenomXAS_NRTidalv2",
+    "lambda": "a tidal model such as IMRPhenomXAS_NRTidalv2",
 }
 
 
@@ -31,7 +29,7 @@ def signal_seconds(parameters: Mapping[str, float], frequency: float) -> float:
     It is capped by LAL's post-Newtonian bound, which also serves outside that model's range.
     """
     masses = [float(parameters[name]) * lal.MSUN_SI for name in ("mass_1", "mass_2")]
-    spins = [float(parameters.get(name, 0)) for name in ("spin_1z", "spin_2z")]
+    spins = [float(parameters.get(name, 0)) for name in _ALIGNED_SPINS]
     bound = lalsimulation.SimInspiralChirpTimeBound(frequency, *masses, *spins)
     if masses[0] > 100 * masses[1] or frequency * sum(masses) / lal.MSUN_SI * lal.MTSUN_SI > 0.018:
         return bound
@@ -58,21 +56,14 @@ def check_length(parameters: Mapping[str, float], band: Band, trigger_time: floa
 
 def checked_polarisations(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> np.ndarray:
     """Plus and cross (2, bins) from either domain, once all that is given is known to have an effect."""
-    name, known = spec.approximant, traits(spec.approximant)
-    for spin in time_domain.IN_PLANE_SPINS:
-        if parameters.get(spin) and not known.precessing:
-            raise _ignored(name, spin, "a precessing model such as IMRPhenomXPHM")
-    optional = [key for key in _OPTIONAL if parameters.get(key)]
-    if known.fast:
-        for key in optional:
-            if not key.startswith("spin"):
-                raise _ignored(name, key, _OPTIONAL[key])
-        optional = []
+    name = spec.approximant
+    for key in _known_to_lack(name):
+        if parameters.get(key):
+            raise _ignored(name, key)
     in_time = time_domain.is_time_domain(name)
-    if in_time and has_ppe(spec.deviations):
-        raise InputError(
-            f"a ppE term needs a frequency-domain approximant, and {name} is not", ("deviations",)
-        )
+    if in_time and spec.deviations:
+        message = f"{name} is a time-domain approximant, and deviations need one in the frequency domain"
+        raise InputError(message, ("deviations", spec.deviations[0].name))
     if not in_time and (spec.arguments or spec.deviations):
         check_waveform(spec, parameters, band)
     generate = time_domain.polarisations if in_time else waveform.polarisations
@@ -85,22 +76,34 @@ def checked_polarisations(spec: WaveformSpec, parameters: Mapping[str, float], b
             return False
         return bool(np.linalg.norm(change) < 1e-12 * np.linalg.norm(pair))
 
-    for key in optional:
+    for key in _in_doubt(name):
         # Halved rather than zeroed, which would change where a time-domain waveform starts.
-        if not (known.precessing and key.startswith("spin")) and same(spec, {key: parameters[key] / 2}):
-            raise _ignored(name, key, _OPTIONAL[key])
+        if parameters.get(key) and same(spec, {key: parameters[key] / 2}):
+            raise _ignored(name, key)
     if in_time:
-        for deviation in spec.deviations:
-            if same(spec, {deviation.name: parameters[deviation.name] + 0.1}):
-                message = f"{name} ignores the deviation {deviation.name!r}"
-                raise InputError(message, ("deviations", deviation.name))
         for key in sorted(set(spec.arguments) - {"f_lower"}):
             if same(replace(spec, arguments={k: v for k, v in spec.arguments.items() if k != key}), {}):
-                message = f"{key} changes nothing: {name} ignores it, or this is its default; remove it"
+                message = f"{key} changes nothing: pycbc or {name} ignores it, or this is its default"
                 raise InputError(message, ("waveform_arguments", key))
     return pair
 
 
-def _ignored(approximant: str, parameter: str, instead: str) -> InputError:
+def _known_to_lack(approximant: str) -> tuple[str, ...]:
+    known, number = traits(approximant), lal_approximants().get(approximant)
+    lacks = () if known.precessing else time_domain.IN_PLANE_SPINS
+    if known.fast:
+        return (*lacks, *_EXTRAS)
+    support = None if number is None else lalsimulation.SimInspiralGetSpinSupportFromApproximant(number)
+    return (*lacks, *_ALIGNED_SPINS) if support == lalsimulation.SIM_INSPIRAL_SPINLESS else lacks
+
+
+def _in_doubt(approximant: str) -> tuple[str, ...]:
+    """The parameters for which only a second waveform tells whether they count."""
+    known = traits(approximant)
+    return () if known.fast else _EXTRAS if known.precessing else (*_ALIGNED_SPINS, *_EXTRAS)
+
+
+def _ignored(approximant: str, parameter: str) -> InputError:
+    instead = _MODELS_WITH.get(parameter.split("_")[0], "a model that has it")
     message = f"{approximant} would ignore {parameter}; leave it out, or inject with {instead}"
     return InputError(message, ("parameters", parameter))

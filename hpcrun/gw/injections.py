@@ -1,5 +1,6 @@
 """Simulated signals and simulated noise."""
 
+import re
 import zlib
 from collections.abc import Mapping
 
@@ -35,13 +36,15 @@ def simulate(
         if injection.modulation and pair.any():
             pair = modulated(pair, injection.modulation, truth, band, lambda h: seen(h) / np.sqrt(psd))
     except WaveformError as error:
-        raise InputError(f"{error} ({_describe(truth)})", ("approximant",)) from error
+        name = injection.waveform.approximant
+        hint = "; it needs its data file in $LAL_DATA_PATH" if re.search("ROM|Sur|surrogate", name) else ""
+        raise InputError(f"{error} ({_describe(truth)}){hint}", ("approximant",)) from error
     signal = seen(pair)
     snr = float(np.linalg.norm(optimal_snrs(signal, psd, band)))
     if snr == 0:
         raise InputError(
-            f"the signal ends below the minimum frequency of {band.minimum_frequency:g} Hz "
-            f"({_describe(truth)})",
+            f"{injection.waveform.approximant} gives no signal above the minimum frequency of "
+            f"{band.minimum_frequency:g} Hz ({_describe(truth)})",
             ("data", "minimum_frequency"),
         )
     scale = truth.setdefault("network_snr", snr) / snr

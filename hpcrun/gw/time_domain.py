@@ -43,11 +43,13 @@ def polarisations(spec: WaveformSpec, parameters: Mapping[str, float], band: Ban
     size = 1 << int(np.ceil(np.log2(rate * band.duration)))
     step = band.duration / size
     arguments = {**pycbc_arguments(spec, parameters, band), **_start(spec, parameters, band, chirp)}
+    if spec.approximant == "EccentricTD":  # it never returns from a circular orbit
+        arguments["eccentricity"] = max(arguments.get("eccentricity", 0), 1e-6)
     if "mode_array" in arguments:
         arguments["mode_array"] = _signed_modes(spec.approximant, arguments["mode_array"])
     try:
         plus, cross = get_td_waveform(**arguments, delta_t=step)
-    except (RuntimeError, ValueError, TypeError) as error:
+    except (RuntimeError, ValueError, TypeError, AttributeError, KeyError) as error:
         raise WaveformError(
             f"{spec.approximant} failed from {arguments['f_lower']:.3g} Hz: {error}"
         ) from error
