@@ -12,7 +12,7 @@ from hpcrun.core.priors import mass_limits
 from hpcrun.core.specs import Source, Task
 
 _SMALL_SOURCES, _SMALL_TASKS = 100, 1000  # up to here, every source is built
-_SAMPLE = 12
+_SAMPLED_SETS, _SAMPLED_OTHERS = 20, 6
 
 
 @dataclass(frozen=True)
@@ -52,19 +52,30 @@ def check(campaign: str | Path, *, seed: int | None = None) -> CheckReport:
         if fault := check_source(tasks):
             raise loaded.locate(fault.error, fault.about)
 
-    from hpcrun.gw.approximants import traits
     from hpcrun.inference.cost import estimate_seconds
 
-    slow = {}
-    for task in {task.model.name: task for task in loaded.tasks}.values():
-        try:
-            if not traits(task.model.waveform.approximant).fast:
-                slow[task.model.name] = task.model.waveform.approximant
-        except InputError as error:
-            raise loaded.locate(error, task) from None
+    slow = _slow_models(loaded)
     seconds = [estimate_seconds(task) for task in loaded.tasks]
     notes = list(dict.fromkeys(_notes(sources, slow)))
     return CheckReport(loaded, seconds, len(sources), len(built), list(slow), notes)
+
+
+def _slow_models(campaign: Campaign) -> dict[str, str]:
+    """The approximant of each slow model. Any misspelt approximant is refused, in the sample or not."""
+    from hpcrun.gw.approximants import traits
+
+    about: Source | Task
+    slow = {}
+    try:
+        for about in {task.source.group: task.source for task in campaign.tasks}.values():
+            if about.injection:
+                traits(about.injection.waveform.approximant)
+        for about in {task.model.name: task for task in campaign.tasks}.values():
+            if not traits(about.model.waveform.approximant).fast:
+                slow[about.model.name] = about.model.waveform.approximant
+    except InputError as error:
+        raise campaign.locate(error, about) from None
+    return slow
 
 
 def check_source(tasks: Sequence[Task]) -> Fault | None:
@@ -79,7 +90,7 @@ def check_source(tasks: Sequence[Task]) -> Fault | None:
         data = load_data(source)
         for about in {task.model.name: task for task in tasks}.values():
             check_waveform(about.model.waveform, _typical_masses(about, data.truth), source.band)
-        for about in tasks:
+        for about in {task.stage_id: task for task in tasks}.values():
             check_task(about, data)
     except InputError as error:
         return Fault(error, about)
@@ -96,7 +107,10 @@ def _typical_masses(task: Task, truth: Mapping[str, float]) -> dict[str, float]:
 
 
 def _sample(sources: Sequence[list[Task]]) -> list[list[Task]]:
-    """The lightest source of each set, whose signal is the longest, and some that are evenly spread."""
+    """The lightest source of each set, whose signal is the longest, and a few that are evenly spread.
+
+    The former come with each model and each prior once, the latter with one task.
+    """
 
     def weight(tasks: list[Task]) -> float:
         injection = tasks[0].source.injection
@@ -108,8 +122,11 @@ def _sample(sources: Sequence[list[Task]]) -> list[list[Task]]:
         return [items[step * (len(items) - 1) // (count - 1)] for step in range(count)]
 
     lightest = {tasks[0].source.group: tasks for tasks in sorted(sources, key=weight, reverse=True)}
-    picks = spread(list(lightest.values()), _SMALL_SOURCES) + spread(sources, _SAMPLE)
-    return list({tasks[0].source.name: tasks for tasks in picks}.values())
+    picks = {tasks[0].source.name: tasks[-1:] for tasks in spread(sources, _SAMPLED_OTHERS)}
+    for tasks in spread(list(lightest.values()), _SAMPLED_SETS):
+        model, prior = tasks[0].model, tasks[0].prior.name
+        picks[tasks[0].source.name] = [t for t in tasks if t.model == model or t.prior.name == prior]
+    return list(picks.values())
 
 
 def _notes(sources: Sequence[list[Task]], slow: Mapping[str, str]) -> Iterator[str]:

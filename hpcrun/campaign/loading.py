@@ -1,6 +1,8 @@
 """From a campaign file to its tasks."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +51,19 @@ class Campaign:
         return self.locations.relative(error, _scope(about))
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tasks hold no cycles, and searching them for some takes a sixth of a large campaign's loading."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def load(path: str | Path, seed: int | None = None, *, allow_unfetched: bool = False) -> Campaign:
     """Read a campaign file, and refuse with an InputError all that is wrong in it and needs no waveform.
 

@@ -91,9 +91,9 @@ def standard_form(values: Mapping[str, float]) -> dict[str, float]:
         cause = "mass_2 must not exceed mass_1" if mass_2 > mass_1 > 0 else "no binary has such masses"
         raise InputError(f"{cause}, with {shown}", ("parameters", given[-1]))
     form = {"mass_1": mass_1, "mass_2": min(mass_2, mass_1), **dict.fromkeys(SPIN_COMPONENTS, 0.0)}
-    form.update((name, values[name]) for name in sorted(values) if name not in MASS_PARAMETERS)
+    form |= {name: values[name] for name in sorted(values) if name not in MASS_PARAMETERS}
     for name, components in (("a_1", SPIN_COMPONENTS[:3]), ("a_2", SPIN_COMPONENTS[3:])):
-        magnitude = math.hypot(*(form[component] for component in components))
+        magnitude = math.hypot(*map(form.__getitem__, components))
         if magnitude > 1:
             message = f"the spin ({', '.join(components)}) has a magnitude of {magnitude:.6g}, above 1"
             raise InputError(message, ("parameters", name))

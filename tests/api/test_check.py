@@ -55,7 +55,7 @@ def test_a_large_campaign_is_sampled_with_its_longest_signal(tmp_path):
     wide = ("[10, 80]", "[1, 80]")
     report = check(write(tmp_path, wide, in_set(grid % 26)))
     assert (report.sources, len(report.cpu_seconds)) == (108, 216)
-    assert 1 < report.built_sources < 15
+    assert 1 < report.built_sources <= 7
     assert_refused(check, write(tmp_path, wide, in_set(grid % 2)), "duration", "mass_2=2,")
 
 
