@@ -4,6 +4,7 @@ Scalars stay text, and the schema says what each means. So YAML's own guesses ne
 ``1e-4`` for text, ``010`` for 8 and ``no`` for false.
 """
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,7 @@ class Place:
 
     def path_to(self, name: str) -> Path:
         """The file that ``name`` means here."""
-        return Path(self.file).parent / Path(name).expanduser()
+        return Path(self.file).parent / os.path.expanduser(name)
 
 
 class Tree(dict[str, Any]):
@@ -72,7 +73,7 @@ def read_document(path: Path, including: tuple[Path, ...] = ()) -> Tree:
         if not isinstance(name, str):
             raise place.error("include takes a list of file names")
         included = place.path_to(name)
-        if not included.is_file():
+        if not os.path.isfile(included):
             raise place.error(f"there is no file {included} to include")
         if included.resolve() in (*including, path.resolve()):
             raise place.error(f"the files include each other in a circle, back to {name}")

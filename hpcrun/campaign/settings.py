@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,7 +29,7 @@ class InputFiles:
 
     def find(self, name: str, key: Key) -> Path:
         path = self.document.follow(key)[-1].path_to(name)
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise InputError(f"there is no file {path}; paths are relative to the file that names them", key)
         return path
 
@@ -38,7 +39,7 @@ class InputFiles:
     def fetched(self, detector: str, trigger_time: float, key: Key) -> InputFile:
         self.open_strain.append((detector, trigger_time))
         path = strain_path(detector, trigger_time)
-        if path.is_file():
+        if os.path.isfile(path):
             return self._hashed(path, key)
         if not self.allow_unfetched:
             raise InputError(

@@ -38,6 +38,7 @@ CASES = [
     (in_set("noise: white"), "noise", "'zero' or 'gaussian', not 'white'"),
     (in_set("models: [gr, pe]"), "[gr, pe]", "is 'ppe'"),
     (in_set("table: absent.csv"), "table", "no file"),
+    (in_set(f"table: ~no-such-user/{'a' * 300}"), "table", "no file"),
     (in_set("deviations: {dchi_3: {}}"), "dchi_3", "needs a `value`"),
     (in_set("deviations: {beta: {ppe_index: -3, value: 2}}"), "value: 2", "beta: [-1, 1]"),
     (in_set("detectors: {H1: {asd: a.txt, psd: b.txt}}"), "a.txt", "takes one of"),
