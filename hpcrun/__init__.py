@@ -20,6 +20,9 @@ _PUBLIC = {
     "run": "hpcrun.api.run",
     "status": "hpcrun.api.status",
     "submit": "hpcrun.api.submit",
+    "fetch": "hpcrun.api.fetch",
+    "DownloadError": "hpcrun.api.fetch",
+    "forecast_campaign": "hpcrun.api.forecast",
     "Toy": "hpcrun.api.toy",
     "toy_posteriors": "hpcrun.api.toy",
     "toy_table": "hpcrun.api.toy",
@@ -29,6 +32,18 @@ _PUBLIC = {
     "compare": "hpcrun.api.compare",
     "correlate": "hpcrun.api.correlate",
     "export": "hpcrun.api.export",
+    "write_table": "hpcrun.reduce.formats",
+    "Posterior": "hpcrun.reduce.figures.scales",
+    "bias_plot": "hpcrun.reduce.figures.bias",
+    "corner_plot": "hpcrun.reduce.figures.corner",
+    "correlation_plot": "hpcrun.reduce.figures.ensembles",
+    "overlay_plot": "hpcrun.reduce.figures.overlay",
+    "population_plot": "hpcrun.reduce.figures.ensembles",
+    "pp_plot": "hpcrun.reduce.figures.ensembles",
+    "regime_map": "hpcrun.reduce.figures.regimes",
+    "save_figure": "hpcrun.reduce.figures.style",
+    "spoke_wheel": "hpcrun.reduce.figures.bias",
+    "violin_plot": "hpcrun.reduce.figures.violins",
 }
 
 __all__ = sorted(_PUBLIC)

@@ -20,6 +20,7 @@ def submit(
 ) -> None:
     """Queue a Slurm job that requeues itself until the campaign is done."""
     from hpcrun.api.submit import submit as submit_campaign
+    from hpcrun.runner.slurm import LOG
 
     job = submit_campaign(
         campaign, out, site, dry_run=dry_run, pool=pool, only=only, seed=seed, retry_failed=retry_failed
@@ -27,4 +28,4 @@ def submit(
     if job.job_id is None:
         print(job.script, end="")
     else:
-        print(f"Submitted job {job.job_id}. Its log is {out / 'slurm' / f'{job.job_id}.log'}")
+        print(f"Submitted job {job.job_id}. Its log is {out / LOG}")

@@ -1,9 +1,11 @@
 """A run on MPI ranks: rank 0 calls the driver, and the others take its orders."""
 
+import re
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mpi4py import MPI
@@ -117,9 +119,22 @@ class _Worker:
                     self._helpers.append(rank)
 
 
+def _unlink_shared_memory() -> None:
+    """Take the name from this world's shared memory, so that it goes with the ranks however they end.
+
+    MPICH 5.0 leaves it behind after a crash. Under srun the name follows from the job and step, which a
+    requeued job uses again, and MPI_Init then hangs on what it finds.
+    """
+    with suppress(OSError):
+        mapped = Path("/proc/self/maps").read_text(errors="replace")
+        for path in re.findall(r"/dev/shm/mpich_shm_\w+", mapped):
+            Path(path).unlink(missing_ok=True)
+
+
 def run_on_ranks(driver: Callable[[Crew], Any], stop: StopFlag, setting: Setting) -> Returned | Raised:
     """Called by every rank of the world. All of them return how the driver ended."""
     world = MPI.COMM_WORLD.Dup()
+    _unlink_shared_memory()  # every rank has it open by now
     mailbox = Mailbox(world)
     try:
         if world.rank != _MASTER:

@@ -67,8 +67,10 @@ class Schedule:
         return team.ranks[-1], team
 
     def _neediest(self) -> Team | None:
-        def share(team: Team) -> float:
-            return team.job.cost / (len(team.ranks) + 1) if len(team.ranks) < LARGEST_POOL else 0.0
-
-        team = max(self.teams.values(), key=share, default=None)
-        return team if team and share(team) >= SMALLEST_SHARE_SECONDS else None
+        """Of the teams that may grow, the one that would take longest as it is."""
+        may_grow = (
+            team
+            for team in self.teams.values()
+            if len(team.ranks) + 1 <= min(LARGEST_POOL, team.job.cost / SMALLEST_SHARE_SECONDS)
+        )
+        return max(may_grow, key=lambda team: team.job.cost / len(team.ranks), default=None)

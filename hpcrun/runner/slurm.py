@@ -14,6 +14,8 @@ from hpcrun.core.errors import InputError
 from hpcrun.runner.site import Site
 from hpcrun.store.atomic import write_text
 
+SCRIPT, LOG = Path("slurm", "job.sh"), Path("slurm", "job.log")
+
 
 def _options(site: Site, name: str) -> list[str]:
     values = {
@@ -26,7 +28,6 @@ def _options(site: Site, name: str) -> list[str]:
         "qos": site.qos,
         "mem-per-cpu": site.memory_per_rank,
         "signal": f"B:USR1@{site.margin_seconds}",
-        "output": "%j.log",
         "open-mode": "append",
     }
     return [*(f"--{key}={value}" for key, value in values.items() if value), "--requeue", *site.sbatch]
@@ -58,13 +59,17 @@ def require_sbatch() -> None:
         )
 
 
+def _literal(path: Path) -> str:
+    """``path`` as a file name pattern of sbatch, in which a backslash switches the meaning of % off."""
+    text = str(path)
+    return text.replace("\\", "\\\\") if "\\" in text else text.replace("%", "%%")
+
+
 def queue(script: str, out: Path) -> str:
-    """Store the script in ``out/slurm``, where its log goes too, and return the id of its job."""
-    path = out / "slurm" / "job.sh"
-    write_text(path, script)
-    answer = subprocess.run(
-        ["sbatch", "--parsable", path.name], cwd=path.parent, capture_output=True, text=True
-    )
+    """Store the script in the absolute folder ``out``, where its log goes too, and return its job's id."""
+    write_text(out / SCRIPT, script)
+    command = ["sbatch", "--parsable", f"--output={_literal(out / LOG)}", str(out / SCRIPT)]
+    answer = subprocess.run(command, capture_output=True, text=True)
     if answer.returncode:
-        raise InputError(f"sbatch refused {path}: {answer.stderr.strip()}")
+        raise InputError(f"sbatch refused {out / SCRIPT}: {answer.stderr.strip()}")
     return answer.stdout.split()[-1].partition(";")[0]

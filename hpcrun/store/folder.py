@@ -66,11 +66,15 @@ class Failure:
         return self.kind == "error" or len(self.runs) >= TRIES
 
 
+def harmless(name: str) -> str:
+    """A user's name as part of a file name, in characters that mean nothing to a shell or a file system."""
+    return re.sub(r"[^A-Za-z0-9.=+-]+", "_", name).lstrip(".=+-")[:60]
+
+
 def result_file(task: Task) -> str:
     """The path of a task's result within the folder: its name in harmless characters, and its id."""
     parts = (task.source.name, task.model.name, task.prior.name)
-    words = (re.sub(r"[^A-Za-z0-9.=+-]+", "_", part).lstrip(".=+-")[:60] for part in parts)
-    return f"{RESULTS}/{'__'.join(words)}__{task.id[:16]}.h5"
+    return f"{RESULTS}/{'__'.join(map(harmless, parts))}__{task.id[:16]}.h5"
 
 
 def entry_of(task: Task) -> Entry:

@@ -58,7 +58,7 @@ def misbehave(fault):
 
 def draw(state, item):
     how, leader, seed = state
-    time.sleep(how["sleep"])
+    time.sleep(0 if "STAND_IN_HURRIES" in os.environ else how["sleep"])
     end = time.process_time() + how["burn"]
     while time.process_time() < end:
         pass

@@ -1,0 +1,39 @@
+# `make demo` and `make test` need only Python 3.11 to 3.13. They install into VENV, made if it is missing.
+VENV ?= .venv
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null \
+	&& echo $$name && break; done)
+
+python := $(VENV)/bin/python
+
+.PHONY: demo test lint install
+
+demo: $(VENV)/.installed-demo
+	$(python) -m hpcrun run jobs/quickstart.yaml --out runs/quickstart --workers 2
+	$(python) -m hpcrun aggregate runs/quickstart
+
+test: $(VENV)/.installed-test
+	$(python) -m pytest
+
+lint: $(VENV)/.installed-test
+	$(python) -m ruff check .
+	$(python) -m ruff format --check .
+	$(python) -m mypy
+	$(VENV)/bin/lint-imports
+
+install: $(VENV)/.installed-demo
+
+extras-demo := mpich
+extras-test := mpich,test
+
+$(VENV)/.installed-%: setup.cfg pyproject.toml | $(python)
+	@$(python) -m pip --version >/dev/null 2>&1 || $(python) -m ensurepip >/dev/null || $(no-pip)
+	$(python) -m pip install --quiet --disable-pip-version-check --editable '.[$(extras-$*)]'
+	@touch $(VENV)/.installed-demo $@
+
+$(python):
+	@test -n "$(PYTHON)" || { echo "hpcrun needs Python 3.11, 3.12 or 3.13; name one with PYTHON=..." >&2; exit 2; }
+	rm -f $(python) $(python)3 $(VENV)/.installed-*
+	$(PYTHON) -m venv --without-pip $(VENV)
+
+no-pip = { echo "This Python cannot set up pip. On Debian and Ubuntu, install python3-venv." >&2; exit 2; }
