@@ -8,6 +8,7 @@ folder, filled from an archive in the user's cache and saved to it whole.
 import hashlib
 import io
 import os
+import re
 import sys
 import tempfile
 import zipfile
@@ -19,13 +20,15 @@ import hpcrun
 from hpcrun.core.cache import cache_folder
 from hpcrun.store.atomic import StorageError, write_bytes
 
+_HOLDS_KERNELS = re.compile(rb"^import numba|^from \S+\.compiled import", re.MULTILINE)
+
 
 def _archive() -> Path:
-    """One for each installation and each state of the modules that hold kernels."""
+    """One for each state of all modules with kernels: numba misses a change to a callee in another file."""
     package = Path(hpcrun.__file__).parent
     sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
     digest = hashlib.sha256(f"{package} {sys.prefix} {sys.version}".encode())
-    digest.update(b"".join(source for source in sources if b"njit" in source))
+    digest.update(b"".join(filter(_HOLDS_KERNELS.search, sources)))
     return cache_folder() / "kernels" / f"{digest.hexdigest()[:16]}.zip"
 
 
