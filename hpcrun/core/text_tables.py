@@ -7,7 +7,7 @@ header is optional, and may be the last comment above the numbers.
 import csv
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +61,14 @@ class Table:
     def numbers(self) -> np.ndarray:
         """All cells, with the shape (rows, columns)."""
         return np.column_stack([self.column(index) for index in range(len(self.cells))])
+
+    def narrowed(self, *starts: tuple[str, ...]) -> "Table":
+        """One column for each of ``starts``, found by how its name starts; all, if the names do not tell."""
+        found = [[index for index, name in enumerate(self.names) if name.startswith(s)] for s in starts]
+        if any(len(indices) != 1 for indices in found):
+            return self
+        names, cells = zip(*((self.names[index], self.cells[index]) for (index,) in found), strict=True)
+        return replace(self, names=names, cells=cells)
 
     def named_numbers(self) -> dict[str, np.ndarray]:
         """The named columns, but for those that hold no number at all."""

@@ -62,9 +62,6 @@ def check_coverage(covered: np.ndarray, band: Band, what: str) -> None:
 def by_frequency(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """A table's rows (rows, columns) in the order of its frequencies, which come first, and their lines."""
     rows, lines = table.numbers(), np.array(table.lines)
-    named = [index for index, name in enumerate(table.names) if name.startswith("freq")]
-    if named:
-        rows = rows[:, [named[0], *(index for index in range(rows.shape[1]) if index != named[0])]]
     bad = ~(np.isfinite(rows[:, 0]) & (rows[:, 0] >= 0))
     if bad.any():
         raise InputError(f"{table.path}:{lines[bad][0]}: {rows[bad, 0][0]:g} is not a frequency")
@@ -108,6 +105,7 @@ def _named(name: str, band: Band) -> np.ndarray:
 
 def _from_file(table: Table, kind: str, band: Band) -> np.ndarray:
     """Interpolated between the logarithms. Bins next to a filler (0, NaN or a huge value) are left out."""
+    table = table.narrowed(("freq", "f_", "f(", "f["), (kind,))
     if len(table.cells) != 2:
         raise InputError(
             f"{table.path}:{table.lines[0]}: a noise curve has two columns, frequency in Hz and "

@@ -154,7 +154,7 @@ def on_grid(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> 
 
             step = {"delta_f": 1 / band.duration, "f_final": band.maximum_frequency}
             series = [h.numpy() for h in get_fd_waveform(**pycbc_arguments(spec, p, band), **step)]
-    except (RuntimeError, ValueError) as error:
+    except (RuntimeError, ValueError, KeyError) as error:  # KeyError: a pycbc model lacks an argument
         raise WaveformError(f"{spec.approximant} failed: {error}") from error
     result = np.zeros((2, len(bins)), complex)
     first = round(bins[0] * band.duration)

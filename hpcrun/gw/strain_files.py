@@ -91,7 +91,7 @@ def _read_text(path: str, detector: str, zipped: bool) -> Strain:
             raise InputError(f"{path}: {error}") from error
         lines: Sequence[int] = ()
     else:
-        table = read_table(path)
+        table = read_table(path).narrowed(("time", "gps"), ("strain",))
         header, rows, lines = "\n".join(table.preamble), table.numbers(), table.lines
     if found := re.search(r"strain for \S+ for ([A-Z]\d)\b", header, re.IGNORECASE):
         _check_detector(found[1], detector, path)
@@ -124,7 +124,7 @@ def _timed_by_header(values: np.ndarray, header: str, path: str) -> Strain:
 def _timed_by_column(times: np.ndarray, values: np.ndarray, path: str, lines: Sequence[int]) -> Strain:
     def refuse(steps: np.ndarray) -> None:
         if steps.any():
-            place = f"{path}:{lines[steps.argmax() + 1]}" if lines else path
+            place = f"{path}:{lines[int(steps.argmax()) + 1]}" if lines else path
             raise InputError(
                 f"{place}: the GPS times in the first column must rise in even steps, at a rate that is a "
                 "power of two; write them with 6 decimals or more"

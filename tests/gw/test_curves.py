@@ -78,9 +78,11 @@ def test_wrong_files_are_refused_with_their_cause(tmp_path, kind, knots, values,
 
 
 def test_a_spreadsheets_curve_gives_the_clean_result(tmp_path):
-    rows = [f"{asd(f):.17e};{f:.17f}".replace(".", ",") for f in KNOTS]
+    rows = [f"{asd(f):.17e};{f:.17f};checked".replace(".", ",") for f in KNOTS]
     path = tmp_path / "courbe prévue.csv"
-    path.write_bytes("\r\n".join(["\ufeffDesign curve", "", "ASD;Frequency (Hz)", *rows, ";"]).encode())
+    path.write_bytes(
+        "\r\n".join(["\ufeffDesign curve", "", "ASD;Frequency (Hz);Remarks", *rows, ";"]).encode()
+    )
     psd = supplied_psd(DetectorSpec("H1", asd=file(path)), BAND)
     np.testing.assert_allclose(psd, asd(frequencies(BAND)) ** 2, rtol=1e-10)
 

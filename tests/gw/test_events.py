@@ -1,10 +1,15 @@
 import gzip
 from dataclasses import replace
 
+import h5py
 import lal
 import lalframe
 import numpy as np
 import pytest
+from pycbc.filter import matched_filter
+from pycbc.psd import from_txt, welch
+from pycbc.types import TimeSeries
+from pycbc.waveform import get_fd_waveform
 from scipy.signal import windows
 
 from hpcrun.campaign import load
@@ -97,9 +102,6 @@ def test_an_estimated_psd_gives_posteriors_of_the_right_width(conditioned, templ
 
 
 def test_a_plain_median_of_32_seconds_would_not(template):
-    from pycbc.psd import welch
-    from pycbc.types import TimeSeries
-
     plain = welch(TimeSeries(noise(0, 24), 1 / RATE), 4 * RATE, 2 * RATE).numpy()[bin_numbers(BAND)]
     assert calibration_and_loss(plain, template)[0] > 1.2
 
@@ -177,6 +179,7 @@ def text_strain(tmp_path, name, text):
         ("zipped.txt.gz", HEADER + "\n".join(ROWS)),
         ("windows.txt", ("\ufeff" + HEADER + "\n" + "\n".join(ROWS)).replace("\n", "\r\n")),
         (f"H-H1_TEST-{START}-2.txt", "\n".join(ROWS)),
+        ("turned.csv", "\n".join(["strain,GPS", *(",".join(row.split(",")[::-1]) for row in TIMED)])),
         ("columns.csv", "\n".join(["Time,Strain", *TIMED])),
     ],
     ids=lambda value: value[:12],
@@ -230,14 +233,29 @@ def peak_snrs(data, mass_1, mass_2, spin=0):
     return series.max(axis=1), times[series.argmax(axis=1)]
 
 
-def test_real_events_ring_at_their_known_snrs(reference_folder):
-    first, second = (tasks[0].source for tasks in load(reference_folder / "events.yaml").by_source())
-    snrs, times = peak_snrs(load_data(first), 38.5, 33.5)
-    assert snrs == pytest.approx([19, 13], rel=0.1)
-    assert times[0] - times[1] == pytest.approx(0.007, abs=0.001)
-    estimated = replace(first, detectors=tuple(replace(d, psd=None) for d in first.detectors))
-    assert peak_snrs(load_data(estimated), 38.5, 33.5)[0] == pytest.approx([19, 13], rel=0.1)
-    assert np.linalg.norm(peak_snrs(load_data(second), 34.9, 28.1, 0.08)[0]) == pytest.approx(17.7, abs=1)
+def test_gw150914_rings_at_its_known_snrs_with_either_psd(reference_folder):
+    source = load(reference_folder / "events.yaml").by_source()[0][0].source
+    estimated = replace(source, detectors=tuple(replace(d, psd=None) for d in source.detectors))
+    for variant in (source, estimated):
+        snrs, times = peak_snrs(load_data(variant), 38.5, 33.5)
+        assert snrs == pytest.approx([19, 13], rel=0.1)
+        assert times[0] - times[1] == pytest.approx(0.007, abs=0.001)
+
+
+def test_gw170814_rings_as_in_pycbcs_matched_filter_of_the_whole_file(reference_folder):
+    source = load(reference_folder / "events.yaml").by_source()[1][0].source
+    binary = {"mass1": 34.9, "mass2": 28.1, "spin1z": 0.08, "spin2z": 0.08}
+    h = get_fd_waveform(approximant="IMRPhenomXAS", f_lower=20, delta_f=1 / 32, f_final=8192, **binary)[0]
+    ours = peak_snrs(load_data(source), 34.9, 28.1, 0.08)
+    for detector, snr, time in zip(source.detectors, *ours, strict=True):
+        with h5py.File(detector.strain.path) as hdf5:
+            values = hdf5["strain/Strain"][:] * windows.tukey(32 * 16384, 0.25)
+        psd = from_txt(detector.asd.path, 32_000, 1 / 32, 20)
+        psd.resize(len(h))
+        series = matched_filter(h, TimeSeries(values, 1 / 16384, epoch=1186741846), psd, 20, 896)
+        near = abs(series.time_slice(source.trigger_time - 0.1, source.trigger_time + 0.1))
+        assert snr == pytest.approx(near.max(), abs=0.03)
+        assert time == pytest.approx(near.sample_times[near.numpy().argmax()] - source.trigger_time, abs=2e-4)
 
 
 def test_gwoscs_three_formats_agree(data_folder):
