@@ -1,5 +1,6 @@
 """Reducing output folders to tables, figures and a report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from hpcrun.core.errors import InputError
@@ -17,4 +18,11 @@ def aggregate(*folders: str | Path, figures: bool = True) -> Summary:
     summary = summarise(*folders)
     for name, table in summary.tables.items():
         write_table(table, summary.folder / "tables", name)
+    if figures:
+        from hpcrun.reduce.figures.gallery import write_figures
+        from hpcrun.reduce.report.page import write_report
+
+        pictures, notes = write_figures(summary)
+        summary = replace(summary, notes=(*summary.notes, *notes))
+        write_report(summary, pictures)
     return summary

@@ -25,3 +25,5 @@ def aggregate(
     for note in summary.notes:
         print(f"note: {note}")
     print(f"The full tables are in {summary.folder / 'tables'}, as CSV, Markdown and LaTeX")
+    if figures:
+        print(f"Open {summary.folder / 'report.html'} for the findings and figures")

@@ -1,0 +1,101 @@
+"""The map of regimes, with a campaign's tests on it."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from hpcrun.core.errors import InputError
+from hpcrun.core.regime import BAYES_FACTOR_THRESHOLD
+from hpcrun.reduce.figures.labels import text
+from hpcrun.reduce.figures.style import SHADE, colour, finish, marker, styled
+
+FLOOR = 1e-2  # of the residual over its threshold; a perfect fit is drawn here
+
+# favours the deviation, leaves a residual: name, fill
+_QUADRANTS = {
+    (False, True): ("Strong inference\nof no deviation", "#d9e9f6"),
+    (False, False): ("Weak inference\nof no deviation I", "#fdf4cf"),
+    (True, True): ("Weak inference\nof no deviation II", "#fdf4cf"),
+    (True, False): ("Incorrect inference\nof a deviation", "#f8d7d2"),
+}
+
+
+@styled
+def regime_map(verdicts: pd.DataFrame, title: str = "") -> Figure:
+    """The rows of ``verdicts`` that have a regime, by their residual against its threshold.
+
+    Tests without a significant bias stand on the left, by the size of that bias. The others stand on the
+    right, by their Bayes factor, so every point lies in the region of its regime.
+    """
+    rows = verdicts[verdicts["regime"].fillna("") != ""].reset_index(drop=True)
+    if rows.empty:
+        raise InputError("no row has a regime, which takes a GR injection recovered with a deviation")
+    rows = rows.assign(residual=(rows["one_minus_ff"] / rows["ff_threshold"]).clip(lower=FLOOR))
+    significant = rows["regime"] != "definite_no_deviation"
+
+    figure = Figure(figsize=(7, 3.9))
+    left, right = figure.subplots(1, 2, sharey=True, width_ratios=(1, 2.6))
+    left.set(xlim=(-0.06, 1.06), xticks=(0, 0.5, 1), facecolor=SHADE, yscale="log")
+    left.set_ylim(min(0.1, rows["residual"].min()) / 3, max(10, rows["residual"].max()) * 5)
+    left.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    left.yaxis.set_minor_locator(NullLocator())
+    left.set(
+        title="Bias not significant", xlabel="|normalised bias|", ylabel="(1 \N{MINUS SIGN} FF) / threshold"
+    )
+    _name(left, "Definite inference\nof no deviation", False, True)
+    right.set(title="Bias significant", xlabel="ln BF against GR")
+    _quadrants(right, rows.loc[significant, "ln_bf_vs_gr"].to_numpy(float))
+
+    if absent := verdicts["ff_threshold"].notna().sum() - len(rows):
+        right.set_title(f"Bias significant (tests without a regime are left out: {absent})")
+
+    handles, labels = [], []
+    size = 5.5 if len(rows) < 100 else 3.5
+    for index, (model, points) in enumerate(rows.groupby("model", sort=False)):
+        look = {"marker": marker(index), "color": colour(index), "ls": "", "mec": "white", "mew": 0.4}
+        biased, unbiased = points[significant[points.index]], points[~significant[points.index]]
+        left.plot(unbiased["normalised_bias"].abs(), unbiased["residual"], ms=size, **look)
+        right.plot(biased["ln_bf_vs_gr"], biased["residual"], ms=size, **look)
+        handles.append(Line2D([], [], ms=6.5, **look))  # type: ignore[arg-type]
+        labels.append(text(model, 40))
+    return finish(figure, title, handles, labels)
+
+
+def _quadrants(axes: Axes, ln_bf: np.ndarray) -> None:
+    divide = math.log(BAYES_FACTOR_THRESHOLD)
+    low, high = ln_bf.min(initial=-2) - 1, ln_bf.max(initial=6) * 1.15
+    if high > 15:
+        axes.set_xscale("asinh", linear_width=3)
+        axes.set_xticks([-10, -3, 0, *(step * 10**power for power in range(7) for step in (3, 10))])
+        axes.xaxis.set_major_formatter(
+            FuncFormatter(lambda value, _: f"{value:g}".replace("-", "\N{MINUS SIGN}"))
+        )
+        axes.xaxis.set_minor_locator(NullLocator())
+        high *= 1.4
+    axes.set_xlim(low, high)
+    bottom, top = axes.get_ylim()
+    for (favoured, residual), (name, fill) in _QUADRANTS.items():
+        span = (divide, high) if favoured else (low, divide)
+        axes.fill_between(span, 1, top if residual else bottom, color=fill, lw=0, zorder=0)
+        _name(axes, name, favoured, residual)
+    axes.axvline(divide, color="0.35", lw=0.7, ls="--")
+    axes.axhline(1, color="0.35", lw=0.7, ls="--")
+
+
+def _name(axes: Axes, name: str, right: bool, top: bool) -> None:
+    axes.annotate(
+        name,
+        (int(right), int(top)),
+        (-6 if right else 6, -6 if top else 6),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        ha="right" if right else "left",
+        va="top" if top else "bottom",
+        color="0.25",
+        fontsize=9.5,
+    )
