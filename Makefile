@@ -5,6 +5,8 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; d
 	&& echo $$name && break; done)
 
 python := $(VENV)/bin/python
+# bilby and PESummary check our exports. Their pins differ from ours, so they have their own environment.
+interop := build/interop
 
 .PHONY: demo test lint install
 
@@ -12,8 +14,8 @@ demo: $(VENV)/.installed-demo
 	$(python) -m hpcrun run jobs/quickstart.yaml --out runs/quickstart --workers 2
 	$(python) -m hpcrun aggregate runs/quickstart
 
-test: $(VENV)/.installed-test
-	$(python) -m pytest
+test: $(VENV)/.installed-test $(interop)/.installed
+	HPCRUN_INTEROP_PYTHON="$(CURDIR)/$(interop)/bin/python" $(python) -m pytest
 
 lint: $(VENV)/.installed-test
 	$(python) -m ruff check .
@@ -30,6 +32,11 @@ $(VENV)/.installed-%: setup.cfg pyproject.toml | $(python)
 	@$(python) -m pip --version >/dev/null 2>&1 || $(python) -m ensurepip >/dev/null || $(no-pip)
 	$(python) -m pip install --quiet --disable-pip-version-check --editable '.[$(extras-$*)]'
 	@touch $(VENV)/.installed-demo $@
+
+$(interop)/.installed: tests/store/interop-requirements.txt | $(python)
+	$(python) -m venv --clear $(interop)
+	$(interop)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
 
 $(python):
 	@test -n "$(PYTHON)" || { echo "hpcrun needs Python 3.11, 3.12 or 3.13; name one with PYTHON=..." >&2; exit 2; }

@@ -1,12 +1,12 @@
 """A child of ``launch``: ``python -m hpcrun.runner PLAN mpi|solo``."""
 
+import gc
 import os
 import pickle
 import shutil
 import signal
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from hpcrun.runner.crew import SoloCrew, drive
@@ -38,11 +38,7 @@ def main(plan: Path, mode: str) -> None:
                 ending = drive(driver, SoloCrew(stop, setting))
         if is_lead():
             write_bytes(plan.with_name(ENDING), pickle.dumps(ending), sync=False)
-        if mpi := sys.modules.get("mpi4py.MPI"):
-            mpi.Finalize()
-        with suppress(OSError):
-            sys.stdout.flush()
-        os._exit(0)  # every file is closed, and taking the scientific libraries down costs CPU time
+    gc.freeze()  # collecting the scientific libraries at exit would only cost CPU time
 
 
 if __name__ == "__main__":

@@ -28,7 +28,8 @@ def serial_samples(tmp_path_factory):
 )
 def test_samples_do_not_depend_on_ranks_and_no_step_is_done_twice(tmp_path, serial_samples, options, ranks):
     campaign = StandIn(tmp_path, "abc", **SHAPE)
-    assert campaign.run(*options, ranks=ranks).count("6 done, 0 failed") == 1
+    lines = campaign.run(*options, ranks=ranks).splitlines()
+    assert lines[7:] == ["6 done, 0 failed, 0 unfinished"]  # and no complaint from the launcher
     assert campaign.samples() == serial_samples
     assert Counter((name, index) for name, index, _ in campaign.steps()).most_common(1)[0][1] == 1
     assert not campaign.checkpoints()
