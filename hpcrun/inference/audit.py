@@ -42,7 +42,7 @@ def audit(
     few = chosen[:_INTEGRALS]
     delays = problem.extrinsic.response({name: values[few] for name, values in samples.items() if name != "iota"})[2]
     windows = np.array([arrival_times(problem, arrival) for arrival in samples["geocent_time"][few] + delays])
-    step = likelihood.filter.step / 1.3
+    step = likelihood.parts[0].filter.step / 1.3
     points = problem.intrinsic.points(cube[few])
     overlaps = exact_overlaps(problem.spec, data, points, windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step, step)
     tolerance = _INTEGRAL_TOLERANCE

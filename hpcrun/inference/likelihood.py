@@ -14,8 +14,9 @@ from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, refine
 from hpcrun.inference.distance import DistanceTable, distance_table
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace, extrinsic_space
 from hpcrun.inference.intrinsic import IntrinsicSpace
-from hpcrun.inference.marginal import DRAWS, SAMPLE, Setting, marginalise
+from hpcrun.inference.marginal import COLUMNS, DRAWS, SAMPLE, Setting, marginalise
 from hpcrun.inference.overlaps import Filter, make_filter, time_step
+from hpcrun.inference.proposal import Box
 from hpcrun.inference.search import Signal, reach
 
 
@@ -78,15 +79,31 @@ class Evaluation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Likelihood:
-    problem: Problem
-    accuracy: Accuracy
+class Part:
+    """What evaluates the points in one box of the cube."""
+
+    box: Box
     filter: Filter
     samples: ExtrinsicSet
 
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A point belongs to the first part whose box holds it, and without one has no likelihood.
+
+    The first part is the signal's. Others cover the rest of the prior, if the signal is weak.
+    """
+
+    problem: Problem
+    accuracy: Accuracy
+    parts: tuple[Part, ...]
+
+    def owners(self, cube: np.ndarray) -> np.ndarray:
+        return np.argmax([*(part.box.density(cube) > 0 for part in self.parts), np.ones(len(cube))], axis=0)
+
     def precise(self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray) -> Evaluation:
         """``typical`` is the ln L at which each point would have an average weight."""
-        return self._evaluate(rng, cube, self.accuracy.integral, typical, len(self.samples.delays))
+        return self._evaluate(rng, cube, self.accuracy.integral, typical, 2**30)
 
     def rough(self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray) -> Evaluation:
         """Unbiased but noisy: good enough to learn where the posterior lies."""
@@ -96,9 +113,15 @@ class Likelihood:
         self, rng: np.random.Generator, cube: np.ndarray, tolerance: float, typical: np.ndarray, most: int
     ) -> Evaluation:
         problem, uniforms = self.problem, rng.random((len(cube), 1 + DRAWS))
-        overlaps, failed = self.filter.overlaps(problem.intrinsic.points(cube))
-        sums, draws = marginalise(overlaps, problem.setting, self.samples, problem.table, tolerance, typical, most, uniforms)
-        draws = np.concatenate([draws, self.samples.cube[draws[..., SAMPLE].astype(int)]], axis=2)
+        sums, failed = np.tile([-np.inf, 0, 0], (len(cube), 1)), np.zeros(len(cube), bool)
+        draws, owners = np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names))), self.owners(cube)
+        for index, part in enumerate(self.parts):
+            if (own := owners == index).any():
+                overlaps, failed[own] = part.filter.overlaps(problem.intrinsic.points(cube[own]))
+                sums[own], terms = marginalise(
+                    overlaps, problem.setting, part.samples, problem.table, tolerance, typical[own], most, uniforms[own]
+                )
+                draws[own] = np.concatenate([terms, part.samples.cube[terms[..., SAMPLE].astype(int)]], axis=2)
         return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, draws)
 
 
@@ -111,16 +134,17 @@ def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:
     return arrival - margin, arrival + margin
 
 
-def tune(problem: Problem, data: Data, examples: np.ndarray, accuracy: Accuracy, rng: np.random.Generator) -> Likelihood:
-    """A likelihood whose nodes and extrinsic set suit ``examples``, points of the cube that span the posterior."""
-    signal, points = problem.signal, problem.intrinsic.points(examples)
-    carrier = make_carrier(problem.spec, data, signal.fit)
+def tune(
+    problem: Problem, data: Data, box: Box, signal: Signal, examples: np.ndarray, accuracy: Accuracy, rng: np.random.Generator
+) -> Part:
+    """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the cube's points ``examples``."""
+    points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
     basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
-    basis = refine_nodes(basis, data, points, accuracy.nodes / signal.snr, 2000 * accuracy.effort)
+    basis = refine_nodes(basis, data, points, accuracy.nodes / signal.snr, 1200 * accuracy.effort)
     step = time_step(carrier, data, signal.snr, accuracy.time)
     tuned = make_filter(basis, data, data.strain, arrival_times(problem, signal.arrival), step)
     overlaps, _ = tuned.overlaps(points)
     samples = learn_extrinsic_set(
         overlaps, problem.setting, problem.extrinsic, problem.table, accuracy.effort, accuracy.integral / 2.5, rng
     )
-    return Likelihood(problem, accuracy, tuned, samples)
+    return Part(box, tuned, samples)

@@ -20,7 +20,7 @@ from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.proposal import Box, Cloud, Cube, Proposal, fit_cloud
 from hpcrun.inference.weights import ln_sum, normalised, resample
 
-_MOST_CALLS_PER_LIVE_POINT = 400
+_MOST_CALLS_PER_LIVE_POINT = 200
 _REMAINING_LN_EVIDENCE = 1.5
 
 

@@ -26,10 +26,11 @@ class Optimum:
 
 
 def optimise(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, injection: Injection | None) -> Optimum:
-    problem, tuned = likelihood.problem, likelihood.filter
-    cube, weights = draws.cube, draws.posterior([0, 1])
+    problem, tuned = likelihood.problem, likelihood.parts[0].filter
+    own = likelihood.owners(draws.cube) == 0
+    cube, weights = draws.cube[own], draws.posterior([0, 1])[own]
     landscape = make_landscape(problem, tuned, cube, weights)
-    terms = draws.joined(lambda each: each.values.draws[:, 0])
+    terms = draws.joined(lambda each: each.values.draws[:, 0])[own]
     fits = maximise(steps, landscape, starting_points(landscape, cube, terms, weights))
     candidates = [fits[0].point]
     truth = injection and point_in_model(injection, problem.spec, data)

@@ -88,8 +88,7 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
     posterior, optimum, injection = _published(samples, data), stage.optimum, task.source.injection
     best = _published({name: np.array([value]) for name, value in optimum.point.items()}, data)
     truth = true_values(injection, problem.spec, data) if injection else {}
-    corners = problem.intrinsic.points(np.array([stage.box.low, stage.box.high]))
-    searched = conversions.chirp_mass(corners["mass_1"], corners["mass_2"])
+    missed = stage.unsearched * np.exp(-max(ln_sum(ln_weights), 0))  # the share of the evidence to expect there
     bounds = _prior_bounds(task, data)
     fixed = sum(low == high for low, high in (bounds["luminosity_distance"], bounds["geocent_time"]))
     return Result(
@@ -99,7 +98,7 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
         best_fit={k: float(v[0]) for k, v in best.items() if k in posterior} | {"log_likelihood": optimum.ln_l},
         prior_bounds={name: limits for name, limits in bounds.items() if name in posterior},
         ln_bf_noise=float(ln_sum(ln_weights)),
-        ln_bf_noise_error=float(np.sqrt(1 / effective_size(weights) + checked.error**2)),
+        ln_bf_noise_error=float(np.sqrt(1 / effective_size(weights) + checked.error**2 + missed**2)),
         effective_samples=effective_size(np.bincount(chosen)),
         one_minus_ff=optimum.one_minus_ff,
         audit_error=checked.error,
@@ -112,12 +111,11 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
             "exploration_calls": stage.exploration_calls,
             "refinement_calls": draws.calls,
             "weighted_effective_samples": effective_size(weights),
-            "frequency_nodes": len(likelihood.filter.basis.nodes),
+            "frequency_nodes": len(likelihood.parts[0].filter.basis.nodes),
             "extrinsic_samples_per_call": float(weights @ draws.joined(lambda each: each.values.used)),
             "waveform_failures": int(draws.joined(lambda each: each.values.failed).sum()),
             "weak_signal": int(problem.weak),
-            "searched_chirp_mass_min": float(searched[0]),
-            "searched_chirp_mass_max": float(searched[1]),
+            "expected_missed_share": float(missed),
         },
     )
 

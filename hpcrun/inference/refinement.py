@@ -85,8 +85,7 @@ def add_round(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequen
     """Fit a new part to the posteriors under ``priors``, if there are draws to fit to, and draw ``count`` more."""
     space, parts = likelihood.problem.intrinsic, draws.parts
     if draws.rounds:
-        weights = _tempered(draws.posterior(priors), 25 * space.cube.main)
-        parts += (fit_cloud(space.cube, draws.cube, weights, 12, 9, steps.rng),)
+        parts += (_fitted(likelihood, draws.cube, draws.posterior(priors), steps.rng),)
     shares = np.zeros(len(parts))
     shares[: draws.guards] = 0.08 * 3.0 ** np.arange(draws.guards) / (3.0 ** np.arange(draws.guards)).sum()
     fitted = 3.0 ** np.arange(len(parts) - draws.guards)[-3:]
@@ -102,6 +101,22 @@ def add_round(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequen
         densities = np.hstack([np.vstack([draws.densities, parts[-1].density(draws.cube)]), densities])
     values = Evaluation(*steps.batch(likelihood, "precise" if precise else "rough", cube, typical))
     return Draws(parts, draws.guards, (*draws.rounds, Round(shares, count, precise, cube, ln_priors, values)), densities)
+
+
+def _fitted(likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> Proposal:
+    """A cloud for each part of the likelihood. Noise has peaks everywhere, so its parts keep their boxes too."""
+    geometry, owners = likelihood.problem.intrinsic.cube, likelihood.owners(cube)
+    pieces: list[tuple[float, Proposal]] = []
+    for index, part in enumerate(likelihood.parts):
+        own = (owners == index) & (weights > 0)
+        share = weights[own].sum() + 0.02
+        if own.sum() > 4 * geometry.main:
+            tempered = _tempered(weights[own], 25 * geometry.main)
+            pieces.append((share, fit_cloud(geometry, cube[own], tempered, 12, 9, rng)))
+        if likelihood.problem.weak or not pieces:
+            pieces.append((share / 3, part.box))
+    total = sum(share for share, _ in pieces)
+    return Blend([(share / total, piece) for share, piece in pieces])
 
 
 def _tempered(weights: np.ndarray, least: float) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 dynesty samples a cheap statistic here: the dominant harmonic, free in amplitude and phase in each detector.
 It starts in a box of chirp mass around the injection, or around an event's best template, and the box widens
-until no sample comes near its edge. Later stages are not confined to the box.
+until no sample comes near its edge. Later stages are not confined to the box. A faint injection
+could be lost among the peaks of the noise, so its ridge is mapped on a louder copy without noise.
 """
 
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ from hpcrun.inference.peaks import best_peaks, single_detector
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.steps import Steps
 
+_FAINT = 13.0
 _BANK_MODEL = WaveformSpec("IMRPhenomXAS")
 _BANK_SHAPES = [(ratio, spin) for ratio in (0.8, 0.3) for spin in (-0.4, 0.0, 0.4)]
 
@@ -49,9 +51,12 @@ class Signal:
 
 @dataclass(frozen=True)
 class Found:
+    """The exploration's posterior to the ``power`` is about as wide as that of the data."""
+
     signal: Signal
     exploration: Exploration
     box: Box
+    power: float
 
 
 @dataclass(frozen=True)
@@ -115,20 +120,24 @@ def first_guess(prior: Prior, data: Data) -> Signal:
     return best
 
 
-def chirp_box(space: IntrinsicSpace, low: float, high: float) -> Box:
-    """The cube, with the chirp mass between ``low`` and ``high`` as far as the prior allows."""
+def chirp_box(space: IntrinsicSpace, low: float, high: float, least: float = 0.5) -> Box:
+    """The cube, with the chirp mass between ``low`` and ``high``, or the ``least`` share of that at its edge."""
     box = Box.whole(len(space.names))
     if "chirp_mass" in space.names:
         first, last = np.log(space.limits["chirp_mass"])
         column, width = space.names.index("chirp_mass"), min(np.log(high / low) / (last - first), 1)
-        box.low[column] = np.clip((np.log(low) - first) / (last - first), 0, 1 - width / 2)
-        box.high[column] = np.clip((np.log(high) - first) / (last - first), width / 2, 1)
+        box.low[column] = np.clip((np.log(low) - first) / (last - first), 0, 1 - least * width)
+        box.high[column] = np.clip((np.log(high) - first) / (last - first), least * width, 1)
     return box
 
 
 def search(steps: Steps, spec: WaveformSpec, space: IntrinsicSpace, prior: Prior, data: Data) -> Found:
     signal = steps.step("guess", lambda _: first_guess(prior, data))
-    cheap = quadrupole_only(spec)
+    cheap, strain, boost = quadrupole_only(spec), data.strain, 1.0
+    if data.signal is not None and signal.snr < _FAINT:
+        boost = 1.3 * _FAINT / signal.snr
+        strain = data.signal * 1.3 * _FAINT / data.truth["network_snr"]
+        signal = replace(signal, snrs=optimal_snrs(strain, data.psd, data.band))
     width = (1 + bool(space.deviations)) * 8 / newtonian_cycles(chirp_mass(signal), 20)
     for attempt in range(5):
         box = chirp_box(space, chirp_mass(signal) * np.exp(-width), chirp_mass(signal) * np.exp(width))
@@ -137,14 +146,14 @@ def search(steps: Steps, spec: WaveformSpec, space: IntrinsicSpace, prior: Prior
         margin = 1.5 * reach(carrier, data) + data.network.travel_times(signal.loudest).max()
         times = (signal.arrival - margin, signal.arrival + margin)
         step = time_step(carrier, data, signal.snr, 0.3)
-        statistic = _Statistic(space, make_filter(basis, data, data.strain, times, step), signal)
+        statistic = _Statistic(space, make_filter(basis, data, strain, times, step), signal)
         exploration = steps.step(f"box {attempt}", partial(_explore, statistic, box))
         best = space.points(exploration.cube[[np.argmax(exploration.ln_target)]])
         signal = _measured(statistic.filter.overlaps(best)[0], 0, row(best, 0), data, signal)
         if not _near_edge(exploration, box):
             break
         width *= 3
-    return Found(signal, exploration, box)
+    return Found(replace(signal, snrs=signal.snrs / boost), exploration, box, boost**-2)
 
 
 def chirp_mass(signal: Signal) -> float:
@@ -155,7 +164,7 @@ def _explore(statistic: _Statistic, box: Box, steps: Steps) -> Exploration:
     def scores(cube: np.ndarray) -> np.ndarray:
         return steps.batch(statistic, "scores", cube)[0]
 
-    live = 128 * (1 + statistic.space.precessing) * (1 + 2 * (statistic.signal.snr < 12))
+    live = 128 * (1 + statistic.space.precessing) * (1 + (statistic.signal.snr < _FAINT))
     return explore(scores, statistic.space, box, live, steps.rng)
 
 

@@ -6,29 +6,28 @@ import numpy as np
 
 from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
+from hpcrun.inference import background
 from hpcrun.inference.intrinsic import SPIN_PRIORS, intrinsic_space
 from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_problem, tune
 from hpcrun.inference.nested import Exploration, explore
 from hpcrun.inference.optimum import Optimum, optimise
-from hpcrun.inference.proposal import Box, Proposal
+from hpcrun.inference.proposal import Blend, Box
 from hpcrun.inference.refinement import Draws, pilot, refine
-from hpcrun.inference.search import Found, chirp_box, chirp_mass, newtonian_cycles, search
+from hpcrun.inference.search import Found, search
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import ln_sum, resample
 
 BOTH = range(len(SPIN_PRIORS))
 
-#: In Gaussian noise the rest of the prior has an expected evidence of at most 1, which a peak above this dwarfs.
-_STRONG_LN_EVIDENCE = 7.0
-_WIDEST_CYCLES = 300  # by which the waveforms of a weak signal's box may differ
-
 
 @dataclass(frozen=True)
 class Stage:
+    """``unsearched`` is the prior probability of the region in which no other peak was looked for."""
+
     likelihood: Likelihood
     draws: Draws
     optimum: Optimum
-    box: Box
+    unsearched: float
     exploration_calls: int
 
 
@@ -36,58 +35,41 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     spec, prior = task.model.waveform, replace(task.prior, name="", spin=SPIN_PRIORS[0])
     space = intrinsic_space(spec, prior, data)
     found = steps.step("search", lambda own: search(own, spec, space, prior, data))
-    problem, box, calls = make_problem(spec, prior, space, data, found.signal), found.box, found.exploration.calls
-    likelihood = _tuned(steps, "tuning", problem, data, found.exploration, 0.7)
-    draws = _draws(problem, box, found.exploration, steps.rng)
-    if space.face_on or found.signal.snr < 14:
-        draws = steps.step("probe", lambda own: pilot(own, likelihood, draws, BOTH, 512, 60))
-    weak = bool(draws.rounds) and ln_sum(draws.pooled()).min() < _STRONG_LN_EVIDENCE
-    if weak or not space.face_on or space.nuisances or space.samples_phase:
-        guards: tuple[Proposal, ...] = ()
-        if weak:
-            problem, box, guards = replace(problem, weak=True), _widest_box(problem, found, data), draws.parts[1:]
-            likelihood = steps.step("wide tuning", lambda own: _tuned_on_box(own, problem, data, box, found))
-        exploration = steps.step("exploration", lambda own: _explore(own, likelihood, box))
-        calls += exploration.calls
-        draws = _draws(problem, box, exploration, steps.rng, guards)
-        size = space.cube.main
-        draws = steps.step("pilot", lambda own: pilot(own, likelihood, draws, BOTH, 256 * size, 100 * size))
+    problem, geometry = make_problem(spec, prior, space, data, found.signal), space.cube
+    likelihood = steps.step("tuning", lambda own: _first_likelihood(own, problem, data, found))
+    exploration, power, calls = found.exploration, found.power, found.exploration.calls
+    guards = [found.box, exploration.cloud(geometry, 0.4 * power, 6, steps.rng)]
+    if not space.face_on or space.samples_phase:  # the search's statistic is blind to part of the posterior
+        exploration = steps.step("exploration", lambda own: _explore(own, likelihood, found.box))
+        power, calls = 1.0, calls + exploration.calls
+        guards.append(exploration.cloud(geometry, 0.4, 6, steps.rng))
+    draws = Draws((*guards, exploration.cloud(geometry, 0.85 * power, 8, steps.rng)), len(guards))
+    settled = exploration is found.exploration and power == 1 and not space.nuisances
+    size, wanted = (512, 60) if settled else (256 * geometry.main, 100 * geometry.main)
+    draws = steps.step("pilot", lambda own: pilot(own, likelihood, draws, BOTH, size, wanted))
+    unsearched, ln_evidence = 1.0, ln_sum(draws.pooled()).min()
+    if ln_evidence < background.STRONG_LN_EVIDENCE:
+        boxes, unsearched = background.slabs(space, found.box, ln_evidence, steps.rng)
+        likelihood = steps.step("widening", lambda own: _widened(own, likelihood, draws, data, [found.box, *boxes]))
+        everywhere = Blend([(1 / len(likelihood.parts), part.box) for part in likelihood.parts])
+        draws = Draws((everywhere, *guards[1:], Blend([(0.5, everywhere), (0.5, draws.parts[-1])])), len(guards))
+        draws = steps.step("wide pilot", lambda own: pilot(own, likelihood, draws, BOTH, 4 * size, wanted))
+    if likelihood.problem.weak or not settled:
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, Accuracy()))
-    wanted = 1.3 * task.sampler.effective_samples
-    draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, wanted))
+    samples = task.sampler.effective_samples
+    draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, 1.3 * samples))
     optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, data, task.source.injection))
-    return Stage(likelihood, draws, optimum, box, calls)
+    return Stage(likelihood, draws, optimum, unsearched, calls)
 
 
 def _example_count(problem: Problem) -> int:
-    return 16 if problem.intrinsic.face_on and not problem.weak else 48
+    return 16 if problem.intrinsic.face_on and problem.signal.snr > 13 else 48
 
 
-def _tuned(steps: Steps, name: str, problem: Problem, data: Data, exploration: Exploration, power: float) -> Likelihood:
-    examples = exploration.examples(_example_count(problem), power, steps.rng)
-    return steps.step(name, lambda own: tune(problem, data, examples, Accuracy(), own.rng))
-
-
-def _tuned_on_box(steps: Steps, problem: Problem, data: Data, box: Box, found: Found) -> Likelihood:
-    spread = box.draw(steps.rng, 4096)
-    spread = spread[problem.intrinsic.ln_densities(spread)[:, 0] > -np.inf][:40]
-    examples = np.vstack([spread, found.exploration.examples(8, 1, steps.rng)])
-    return tune(problem, data, examples, Accuracy(), steps.rng)
-
-
-def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accuracy: Accuracy) -> Likelihood:
-    """The likelihood, tuned on examples from the posterior so far."""
-    problem = likelihood.problem
-    chosen = resample(draws.posterior(BOTH), _example_count(problem) * accuracy.effort, steps.rng)
-    return tune(problem, data, draws.cube[chosen], accuracy, steps.rng)
-
-
-def _draws(
-    problem: Problem, box: Box, exploration: Exploration, rng: np.random.Generator, guards: tuple[Proposal, ...] = ()
-) -> Draws:
-    geometry = problem.intrinsic.cube
-    guards = (box, *guards, exploration.cloud(geometry, 0.4, 6, rng))
-    return Draws((*guards, exploration.cloud(geometry, 0.85, 8, rng)), len(guards))
+def _first_likelihood(steps: Steps, problem: Problem, data: Data, found: Found) -> Likelihood:
+    examples = found.exploration.examples(_example_count(problem), 0.7 * found.power, steps.rng)
+    whole = Box.whole(len(problem.intrinsic.names))
+    return Likelihood(problem, Accuracy(), (tune(problem, data, whole, problem.signal, examples, Accuracy(), steps.rng),))
 
 
 def _explore(steps: Steps, likelihood: Likelihood, box: Box) -> Exploration:
@@ -102,7 +84,20 @@ def _explore(steps: Steps, likelihood: Likelihood, box: Box) -> Exploration:
     return explore(ln_likelihood, likelihood.problem.intrinsic, box, 384, steps.rng)
 
 
-def _widest_box(problem: Problem, found: Found, data: Data) -> Box:
-    chirp = chirp_mass(found.signal)
-    spread = _WIDEST_CYCLES / newtonian_cycles(chirp, max(data.band.minimum_frequency, 20))
-    return chirp_box(problem.intrinsic, chirp * (1 + spread) ** -0.6, chirp * max(1 - spread, 1e-9) ** -0.6)
+def _widened(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, boxes: list[Box]) -> Likelihood:
+    parts = tuple(replace(likelihood.parts[0], box=box) for box in boxes)
+    return retuned(steps, Likelihood(replace(likelihood.problem, weak=True), Accuracy(), parts), draws, data, Accuracy())
+
+
+def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accuracy: Accuracy) -> Likelihood:
+    """The likelihood, tuned on examples from the posterior so far and, for a weak signal, from the prior."""
+    problem, rng, parts = likelihood.problem, steps.rng, []
+    count, weights = _example_count(problem) * accuracy.effort, draws.posterior(BOTH)
+    for index, part in enumerate(likelihood.parts):
+        own = weights * (likelihood.owners(draws.cube) == index)
+        examples = draws.cube[resample(own, count * bool(own.any()), rng)]
+        if problem.weak:
+            examples = np.vstack([examples, background.prior_draws(problem.intrinsic, part.box, 16, rng)])
+        signal = background.stand_in(problem.intrinsic, examples, data) if index else problem.signal
+        parts.append(tune(problem, data, part.box, signal, examples, accuracy, rng))
+    return Likelihood(problem, accuracy, tuple(parts))
