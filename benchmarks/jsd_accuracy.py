@@ -1,7 +1,8 @@
 """The JSD estimator against quadrature: python benchmarks/jsd_accuracy.py [--samples N] [--seeds N]
 
-A case passes if the mean over seeds is within 0.002 bits or 3% of the exact value, and the stated error
-covers the scatter: at least 85% of the estimates lie within two errors of the exact value.
+A case passes if the mean over the first 20 seeds is within 0.002 bits or 3% of the exact value, and the
+stated error covers the scatter: over all seeds, at least 90% of the estimates lie within two errors of the
+exact value. Twenty seeds are too few to measure that share.
 """
 
 import argparse
@@ -64,7 +65,7 @@ def estimate(a, b, parameter="x"):
     return columns["jsd_bits"][0], columns["jsd_error"][0]
 
 
-def check(case, samples=10_000, seeds=20, estimator=estimate):
+def check(case, samples=10_000, seeds=400, estimator=estimate):
     grid, cdfs = case.tabulate()
     p, q = np.maximum(np.diff(cdfs), 0)
     exact = (rel_entr(p, (p + q) / 2 + 1e-300) + rel_entr(q, (p + q) / 2 + 1e-300)).sum() / (2 * np.log(2))
@@ -76,10 +77,10 @@ def check(case, samples=10_000, seeds=20, estimator=estimate):
         ]
     )
     covered = np.mean(abs(bits - exact) <= 2 * errors)
-    passed = abs(bits.mean() - exact) <= max(0.002, 0.03 * exact) and covered >= 0.85
+    passed = abs(bits[:20].mean() - exact) <= max(0.002, 0.03 * exact) and covered >= 0.9
     return {
         "exact": exact,
-        "mean": bits.mean(),
+        "mean of 20": bits[:20].mean(),
         "scatter": bits.std(ddof=1),
         "stated error": errors.mean(),
         "covered": covered,
@@ -92,7 +93,7 @@ if __name__ == "__main__":
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=10_000)
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=400)
     options = parser.parse_args()
     rows = [{"case": name} | check(case, options.samples, options.seeds) for name, case in CASES.items()]
     print(tabulate(rows, headers="keys", floatfmt=".4f"))

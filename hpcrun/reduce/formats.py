@@ -50,6 +50,8 @@ def short_number(value: float) -> str:
 
 
 def _latex_number(value: float) -> str:
+    if 1e-4 < abs(value) < 1e5:
+        return f"${value:.6g}$"
     mantissa, _, exponent = short_number(value).replace("inf", r"\infty").partition("e")
     return rf"${mantissa}\times10^{{{int(exponent)}}}$" if exponent else f"${mantissa}$"
 
@@ -83,7 +85,8 @@ def write_csv(table: pd.DataFrame, path: str | Path) -> None:
 def cells(column: pd.Series, text: Callable[[str], str], number: Callable[[float], str]) -> np.ndarray:
     """A column as strings, with missing values empty."""
     codes, values = pd.factorize(column)
-    strings = [number(value) if isinstance(value, float) else text(str(value)) for value in values.tolist()]
+    plain = values.tolist()
+    strings = map(number, plain) if column.dtype.kind == "f" else map(text, map(str, plain))
     return np.array([*strings, ""], dtype=object)[codes]
 
 

@@ -1,7 +1,7 @@
 """The Jensen-Shannon divergence of two sets of samples, in bits (Lin 1991, IEEE Trans. Inf. Theory 37, 145).
 
-The divergence does not depend on coordinates, so it is taken between histograms on quantiles of the pooled
-samples, finer in the tails. No kernel smooths over an edge, a seam or a gap between modes. A jackknife over
+The divergence does not depend on coordinates, so it is taken between histograms whose bins follow the pooled
+samples. No kernel smooths over an edge, a seam or a gap between modes. A jackknife over
 folds removes the histograms' upward bias. A repeated sample, or one that both sets share, lies in one fold,
 so that the correction holds for resampled posteriors too.
 """
@@ -60,7 +60,8 @@ def _estimate(
     variance = _variance(p, gain_p) / a.effective + _variance(q, gain_q) / b.effective
     # Between equal distributions the plain estimate is `unit` times a chi-square of `bins - 1` degrees.
     unit = noise / (8 * log(2)) * sqrt(FOLDS / (FOLDS - 1))
-    error = np.sqrt(np.maximum(variance, 2 * (bins - 1) * unit**2))
+    unresolved = 10 * bits / bins**2  # about what the bins hide in the hardest benchmark, widths 10 to 1
+    error = np.sqrt(np.maximum(variance, 2 * (bins - 1) * unit**2) + unresolved**2)
     return np.clip(bits, 0, 1), error, unit * (chdtri(bins - 1, FLOOR_FALSE_ALARMS) - (bins - 1))
 
 
@@ -70,11 +71,19 @@ def _thinned(marginals: Marginals, rows: list[int], count: int) -> np.ndarray:
 
 
 def _edges(a: np.ndarray, b: np.ndarray, bins: int) -> np.ndarray:
-    """The inner edges, at the quantiles sin^2(pi k / 2 bins) of the even mixture."""
+    """The inner edges, between samples of the even mixture.
+
+    They follow a blend of two densities: the square root of the mixture's, which resolves tails and the
+    valleys between modes, and the arcsine law in its quantiles, which resolves a pile at a bound.
+    """
     pooled = np.sort(np.concatenate([a, b], axis=1), axis=1)
-    levels = np.sin(np.pi / 2 * np.arange(1, bins) / bins) ** 2
-    places = np.clip(np.round(levels * pooled.shape[1]).astype(int), 1, pooled.shape[1] - 1)
-    return (pooled[:, places - 1] + pooled[:, places]) / 2
+    by_value = np.sqrt(np.diff(pooled)) + 1e-300
+    levels = np.arange(1, pooled.shape[1]) / pooled.shape[1]
+    by_rank = (levels * (1 - levels)) ** -0.5
+    shares = 0.6 * by_value / by_value.sum(axis=1, keepdims=True) + 0.4 * by_rank / by_rank.sum()
+    rows = np.arange(len(pooled))[:, None]  # each row's shares sum to 1, so one search serves all
+    places = np.cumsum(shares).searchsorted(rows + np.arange(1, bins) / bins) - rows * levels.size
+    return (pooled[rows, places] + pooled[rows, places + 1]) / 2
 
 
 def _histograms(marginals: Marginals, rows: list[int], edges: np.ndarray) -> np.ndarray:

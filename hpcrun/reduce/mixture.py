@@ -39,7 +39,7 @@ def fit_mixture(ordered: np.ndarray, effective: float, low: float, high: float) 
     for count in range(1, _MOST_COMPONENTS + 1):
         parts = np.array_split((ordered - origin) / cell, min(count, ordered.size))
         start = np.array([(1 / len(parts), part.mean(), part.var() + 1) for part in parts]).T
-        fit, log_likelihood = _expectation_maximisation(shares, inside, start, 0.01 / effective)
+        fit, log_likelihood = _expectation_maximisation(shares, inside, start, 0.02 / effective)
         score = effective * log_likelihood - 1.5 * count * np.log(effective)
         if score > best_score or best is None:
             best_score, best = score, fit
@@ -64,14 +64,15 @@ def _expectation_maximisation(
     powers = np.array([np.ones_like(places), places, places**2])
     (weights, means, variances), previous = start, -np.inf
     for _ in range(_MOST_STEPS):
-        parts = np.exp((places[:, None] - means) ** 2 / (-2 * variances)) * (weights / np.sqrt(variances))
-        total = parts.sum(axis=1) + 1e-300
+        parts = np.exp((places - means[:, None]) ** 2 / (-2 * variances[:, None]))
+        heights = weights / np.sqrt(variances)
+        total = heights @ parts + 1e-300
         observed = total @ inside
         log_likelihood = shares @ np.log(total / observed)
         if abs(log_likelihood - previous) < tolerance:
             break
         previous = log_likelihood
-        mass, first, second = (powers * np.where(inside, shares / total, 1 / observed)) @ parts
+        mass, first, second = powers * np.where(inside, shares / total, 1 / observed) @ parts.T * heights
         mass = mass + 1e-300
         weights, means = mass / mass.sum(), first / mass
         variances = np.maximum(second / mass - means**2, 0.5)

@@ -76,8 +76,10 @@ def stack(likelihoods: Sequence[Mixture]) -> Population:
         common = Histogram(edges, probability)
 
     # Cells grow away from a centre, to follow the funnel that opens as the width rises.
-    scale = sum(1 / (one.weights @ one.widths**2) for one in likelihoods) ** -0.5
-    centre = np.clip(np.median([one.weights @ one.means for one in likelihoods]), min(lows), max(highs))
+    values = np.array([np.clip(one.weights @ one.means, one.low, one.high) for one in likelihoods])
+    centre = np.median(values)
+    sharpest = sum(1 / (one.weights @ one.widths**2) for one in likelihoods) ** -0.5
+    scale = max(sharpest, np.median(np.abs(values - centre)) / np.sqrt(values.size))
 
     def log_posterior(u: np.ndarray, v: np.ndarray) -> np.ndarray:
         mean, width = centre + scale * np.sinh(u), scale * np.sinh(v)

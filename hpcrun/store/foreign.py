@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def read_samples(path: str | Path, label: str | None = None) -> Columns:
         )
     try:
         columns = _columns(path, label)
-    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
         raise InputError(f"{path} is damaged, or of a kind that hpcrun does not read: {error}") from error
     samples = translated({name: column for name, column in columns.items() if column.dtype.kind in "fiu"})
     shapes = {column.shape for column in samples.values()}
@@ -59,7 +60,9 @@ def _columns(path: Path, label: str | None) -> Columns:
         raise InputError(f"{path}: loading a pickle could run any code; save the result as JSON or HDF5")
     if name.endswith((".h5", ".hdf", ".hdf5")):
         raise InputError(f"{path} is not an HDF5 file, whatever its name says")
-    return read_table(path).named_numbers()
+    table = read_table(path)
+    # Columns of text are passed over, but one that bears a parameter's name must hold numbers.
+    return table.named_numbers() | {name: table.column(name) for name in table.names if known_name(name)}
 
 
 def _analysis(root: Any, path: Path, label: str | None) -> Columns:

@@ -110,7 +110,8 @@ def _heavier_first(known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     if ratio is None:
         return known
     swap = ratio > 1
-    known["mass_ratio"] = np.where(swap, 1 / ratio, ratio)
+    ratio = known.get("mass_ratio", ratio)
+    known["mass_ratio"] = np.minimum(ratio, 1 / ratio)
     for pattern in _OF_A_BODY:
         one, two = pattern.replace("#", "1"), pattern.replace("#", "2")
         if one in known and two in known:
