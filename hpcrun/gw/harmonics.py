@@ -19,6 +19,10 @@ def row(points: Points, index: int) -> dict[str, float]:
     return {name: float(values[index]) for name, values in points.items()}
 
 
+def as_points(point: Mapping[str, float]) -> dict[str, np.ndarray]:
+    return {name: np.array([value]) for name, value in point.items()}
+
+
 def harmonics(spec: WaveformSpec, band: Band, points: Points, nodes: np.ndarray) -> np.ndarray:
     """The terms (points, harmonics, polarisations, nodes) at 1 Mpc and at each point's ``phase``, or 0.
 

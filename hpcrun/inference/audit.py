@@ -29,7 +29,12 @@ class Audit:
 
 
 def audit(
-    likelihood: Likelihood, data: Data, cube: np.ndarray, ln_l: np.ndarray, samples: Points, rng: np.random.Generator
+    likelihood: Likelihood,
+    data: Data,
+    cube: np.ndarray,
+    ln_l: np.ndarray,
+    samples: Points,
+    rng: np.random.Generator,
 ) -> Audit:
     """Check posterior ``samples``, whose points of the cube were given the marginalised ``ln_l``.
 
@@ -40,17 +45,29 @@ def audit(
     chosen = [np.argsort(ln_l)[len(ln_l) // 100], *rng.choice(len(ln_l), _GRID_POINTS - 1)]
     exact = [ln_likelihood(problem.spec, data, row(samples, index)) for index in chosen]
     few = chosen[:_INTEGRALS]
-    delays = problem.extrinsic.response({name: values[few] for name, values in samples.items() if name != "iota"})[2]
+    delays = problem.extrinsic.response(
+        {name: values[few] for name, values in samples.items() if name != "iota"}
+    )[2]
     windows = np.array([arrival_times(problem, arrival) for arrival in samples["geocent_time"][few] + delays])
     step = likelihood.parts[0].filter.step / 1.3
     points = problem.intrinsic.points(cube[few])
-    overlaps = exact_overlaps(problem.spec, data, points, windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step, step)
+    overlaps = exact_overlaps(
+        problem.spec, data, points, windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step, step
+    )
     tolerance = _INTEGRAL_TOLERANCE
     fresh = learn_extrinsic_set(
-        overlaps, problem.setting, problem.extrinsic, problem.table, likelihood.accuracy.effort, tolerance, rng
+        overlaps,
+        problem.setting,
+        problem.extrinsic,
+        problem.table,
+        likelihood.accuracy.effort,
+        tolerance,
+        rng,
     )
     never, uniforms = np.full(len(few), -np.inf), rng.random((len(few), 1 + DRAWS))
-    sums, _ = marginalise(overlaps, problem.setting, fresh, problem.table, 0.0, never, len(fresh.delays), uniforms)
+    sums, _ = marginalise(
+        overlaps, problem.setting, fresh, problem.table, 0.0, never, len(fresh.delays), uniforms
+    )
     return Audit(_rms(samples["log_likelihood"][chosen] - exact), _rms(ln_l[few] - sums[:, 0]))
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from hpcrun.core import conversions
 from hpcrun.gw.data import Data
+from hpcrun.inference.guess import Signal, newtonian_cycles
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.search import Signal, chirp_box, newtonian_cycles
+from hpcrun.inference.search import chirp_box
 from hpcrun.inference.weights import normalised, resample
 
 STRONG_LN_EVIDENCE = 6.0
@@ -24,7 +25,9 @@ def prior_draws(space: IntrinsicSpace, box: Box, count: int, rng: np.random.Gene
     return cube[resample(normalised(space.ln_densities(cube)[:, 0]), count, rng)]
 
 
-def slabs(space: IntrinsicSpace, own: Box, ln_evidence: float, rng: np.random.Generator) -> tuple[list[Box], float]:
+def slabs(
+    space: IntrinsicSpace, own: Box, ln_evidence: float, rng: np.random.Generator
+) -> tuple[list[Box], float]:
     """The boxes to add to the signal's ``own``, and the prior probability that none of them holds."""
     cube = prior_draws(space, Box.whole(len(space.names)), 4096, rng)
     left, boxes = own.density(cube) == 0, []

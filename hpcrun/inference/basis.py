@@ -16,7 +16,7 @@ from hpcrun.core.errors import RecoveryError
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import Points, harmonics
+from hpcrun.gw.harmonics import Points, as_points, harmonics
 from hpcrun.gw.waveform import frequencies, layout
 from hpcrun.inference import calibration
 from hpcrun.inference.compiled import kernel
@@ -42,25 +42,31 @@ def quadrupole_only(spec: WaveformSpec) -> WaveformSpec:
     return WaveformSpec(spec.approximant, arguments, spec.deviations)
 
 
+def passage_times(
+    spec: WaveformSpec, band: Band, points: Points, at: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """When each binary's quadrupole passes the frequencies ``at``, and its amplitude, without in-plane spins."""
+    zeros = np.zeros(len(points["mass_1"]))
+    names = ("mass_1", "mass_2", "spin_1z", "spin_2z", *(deviation.name for deviation in spec.deviations))
+    aligned = {name: points.get(name, zeros) for name in names} | {"iota": zeros}
+    h = harmonics(quadrupole_only(spec), band, aligned, np.column_stack([at, at + _PAIR]).ravel())[:, 0, 0]
+    return -np.angle(h[:, 1::2] * h[:, ::2].conj()) / (2 * np.pi * _PAIR), np.abs(h[:, ::2])
+
+
 def make_carrier(spec: WaveformSpec, data: Data, fit: Mapping[str, float]) -> Carrier:
     """The carrier of ``fit`` without its in-plane spins."""
     if not traits(spec.approximant).fast:
-        spec = WaveformSpec("IMRPhenomXAS", {}, tuple(d for d in spec.deviations if d.kind != "lal"))
-    names = ("mass_1", "mass_2", "spin_1z", "spin_2z", *(deviation.name for deviation in spec.deviations))
-    point = {name: np.array([fit.get(name, 0.0)]) for name in names} | {"iota": np.zeros(1)}
+        spec = WaveformSpec("IMRPhenomXAS", {}, spec.deviations)
     bins = frequencies(data.band)
     lowest = 2 * bins[0] / max(layout(spec, data.band).orders)
     grid = np.geomspace(lowest, 2 * bins[-1], 400)
-    pairs = np.column_stack([grid, grid + _PAIR]).ravel()
-    h = harmonics(quadrupole_only(spec), data.band, point, pairs)[0, 0, 0].reshape(-1, 2)
-    amplitude = np.abs(h[:, 0])
+    (times,), (amplitude,) = passage_times(spec, data.band, as_points(fit), grid)
     with np.errstate(invalid="ignore"):
         alive = amplitude * grid ** (7 / 6) > 0.02 * amplitude[0] * grid[0] ** (7 / 6)
     power = np.interp(bins, grid, amplitude) ** 2 * (1 / data.psd).sum(axis=0)
     if alive.sum() < 2 or not power.sum() > 0:
         raise RecoveryError(f"{spec.approximant} has no signal in the band at {dict(fit)}")
-    times = -np.angle(h[alive, 1] * h[alive, 0].conj()) / (2 * np.pi * _PAIR)
-    passage = PchipInterpolator(grid, np.interp(grid, grid[alive], times))
+    passage = PchipInterpolator(grid, np.interp(grid, grid[alive], times[alive]))
     return Carrier(passage.antiderivative(), power / power.sum())
 
 
@@ -118,7 +124,17 @@ def make_basis(spec: WaveformSpec, data: Data, carrier: Carrier, bins: np.ndarra
     # The least-squares slope of a phase is a weighted mean of its slopes between nodes.
     lever = -np.cumsum(carrier.power * (grid - carrier.power @ grid))
     weights = np.add.reduceat(lever, bins[:-1])
-    return Basis(spec, setup, carrier, orders, bins, grid[bins], carrier(orders, grid[bins]), weights / weights.sum(), aligned)
+    return Basis(
+        spec,
+        setup,
+        carrier,
+        orders,
+        bins,
+        grid[bins],
+        carrier(orders, grid[bins]),
+        weights / weights.sum(),
+        aligned,
+    )
 
 
 @kernel

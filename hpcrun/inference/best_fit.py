@@ -48,7 +48,9 @@ def _profile(
             if not setting.fixed_phase:
                 phase = (quarter * np.pi - np.angle(dh[setting.dominant])) / 2
                 for _ in range(8):
-                    _, _, slope, curvature = at_turn(setting, dh, hh, complex(math.cos(phase), math.sin(phase)))
+                    _, _, slope, curvature = at_turn(
+                        setting, dh, hh, complex(math.cos(phase), math.sin(phase))
+                    )
                     phase += min(max(slope / (abs(curvature) + 1e-100), -0.4), 0.4)
             overlap, norm, _, _ = at_turn(setting, dh, hh, complex(math.cos(phase), math.sin(phase)))
             distance = min(max(norm / max(sign * overlap, 1e-100), near), far)
@@ -70,7 +72,9 @@ class Landscape:
     @property
     def _periodic(self) -> np.ndarray:
         own, others = self.problem.intrinsic.cube, self.problem.extrinsic.cube
-        return np.isin(np.arange(own.size + others.size), [*own.periodic, *(own.size + c for c in others.periodic)])
+        return np.isin(
+            np.arange(own.size + others.size), [*own.periodic, *(own.size + c for c in others.periodic)]
+        )
 
     def evaluate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows of ``_profile``, the merger times, and the margins of the prior's cuts."""
@@ -80,11 +84,19 @@ class Landscape:
         overlaps, _ = self.filter.overlaps(points)
         factors, lags, delays = problem.extrinsic.response(problem.extrinsic.points(rows[:, size:]))
         (first, last), starts = problem.extrinsic.times, overlaps.starts[templates] - delays
-        positions = rows[:, size] * overlaps.series.shape[-1] if last > first else (first - starts) / overlaps.step
+        positions = (
+            rows[:, size] * overlaps.series.shape[-1] if last > first else (first - starts) / overlaps.step
+        )
         times, margins = starts + positions * overlaps.step, problem.intrinsic.margins(points)[templates]
         if last > first:
-            margins = np.column_stack([margins, (times - first) / (last - first), (last - times) / (last - first)])
-        return _profile(overlaps, problem.setting, templates, factors, lags, positions, *self.distances), times, margins
+            margins = np.column_stack(
+                [margins, (times - first) / (last - first), (last - times) / (last - first)]
+            )
+        return (
+            _profile(overlaps, problem.setting, templates, factors, lags, positions, *self.distances),
+            times,
+            margins,
+        )
 
     def climb(self, start: np.ndarray) -> Fit:
         size, periodic = len(self.problem.intrinsic.names), self._periodic
@@ -143,11 +155,15 @@ def make_landscape(problem: Problem, tuned: Filter, cube: np.ndarray, weights: n
     return Landscape(problem, tuned, problem.prior.ranges["luminosity_distance"], trends)
 
 
-def starting_points(landscape: Landscape, cube: np.ndarray, terms: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+def starting_points(
+    landscape: Landscape, cube: np.ndarray, terms: np.ndarray, weights: np.ndarray
+) -> list[np.ndarray]:
     """The best of these draws on either side of the loose coordinates' means, where separate optima lie."""
     problem, space = landscape.problem, landscape.problem.intrinsic
     snr = terms[:, marginal.OVERLAP] / np.sqrt(terms[:, marginal.NORM] + 1e-100)
-    split = [space.names.index(name) for name in ("spin_2z", "mass_ratio", "cos_theta") if name in space.names]
+    split = [
+        space.names.index(name) for name in ("spin_2z", "mass_ratio", "cos_theta") if name in space.names
+    ]
     cells = (cube[:, split] > weights @ cube[:, split] / weights.sum()) @ 2 ** np.arange(len(split))
     best = [np.argmax(np.where(cells == cell, snr, -np.inf)) for cell in np.unique(cells)]
     best = sorted(best, key=lambda index: -snr[index])[:4]

@@ -44,7 +44,9 @@ def distance_table(
     ln_density = np.log(density / np.trapezoid(density, np.log(grid))) if far > near else np.zeros(2)
     first, step = math.log(near) - 7, min(0.4 / loudness, 0.02)
     entries = np.zeros((_ROWS, int((math.log(far) + 3 - first) / step) + 2))
-    return DistanceTable(float(near), float(far), with_phase, ln_density, first, step, entries, np.empty(_NODES))
+    return DistanceTable(
+        float(near), float(far), with_phase, ln_density, first, step, entries, np.empty(_NODES)
+    )
 
 
 @inlined
@@ -105,7 +107,9 @@ def ln_marginal(table: DistanceTable, overlap: float, norm: float) -> float:
 
 
 @kernel
-def draw_distances(table: DistanceTable, overlaps: np.ndarray, norms: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+def draw_distances(
+    table: DistanceTable, overlaps: np.ndarray, norms: np.ndarray, quantiles: np.ndarray
+) -> np.ndarray:
     """The given quantile of each template's posterior in distance, in Mpc."""
     result, values = np.empty(len(norms)), table.scratch
     for n in range(len(norms)):

@@ -7,7 +7,7 @@ import scipy.fft
 
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import Points, row
+from hpcrun.gw.harmonics import Points, as_points, row
 from hpcrun.gw.projection import project
 from hpcrun.gw.waveform import frequencies, grid_harmonics, layout, polarisations
 from hpcrun.inference import calibration
@@ -22,12 +22,14 @@ def inner(a: np.ndarray, b: np.ndarray, data: Data) -> float:
 def _response(data: Data, point: Mapping[str, float]) -> np.ndarray:
     if not any(data.calibration):
         return np.ones((len(data.calibration), 1))
-    return calibration.responses(data, {k: np.array([v]) for k, v in point.items()}, frequencies(data.band))[0]
+    return calibration.responses(data, as_points(point), frequencies(data.band))[0]
 
 
 def template(spec: WaveformSpec, data: Data, point: Mapping[str, float]) -> np.ndarray:
     """The strain (detectors, bins) of a point whose ``geocent_time`` counts from the trigger."""
-    return project(polarisations(spec, point, data.band), point, data.network, data.band, 0.0) * _response(data, point)
+    return project(polarisations(spec, point, data.band), point, data.network, data.band, 0.0) * _response(
+        data, point
+    )
 
 
 def ln_likelihood(spec: WaveformSpec, data: Data, point: Mapping[str, float]) -> float:

@@ -57,21 +57,30 @@ class ExtrinsicSpace:
     @property
     def cube(self) -> Cube:
         turns = {"longitude": (0, 2 * np.pi), "psi": (0, np.pi / 2 if self.folded else np.pi)}
-        return Cube(len(self.names), tuple(i for i, n in enumerate(self.names) if turns.get(n) == self.limits[n]))
+        return Cube(
+            len(self.names), tuple(i for i, n in enumerate(self.names) if turns.get(n) == self.limits[n])
+        )
 
     def points(self, cube: np.ndarray) -> dict[str, np.ndarray]:
         unit = dict.fromkeys(self.limits, np.zeros(len(cube))) | dict(zip(self.names, cube.T, strict=True))
         x = {name: low + (high - low) * unit[name] for name, (low, high) in self.limits.items()}
         around = np.sqrt(1 - x["height"] ** 2)
         sight = self.frame @ [around * np.cos(x["longitude"]), around * np.sin(x["longitude"]), x["height"]]
-        points = {"ra": np.arctan2(sight[1], sight[0]) % (2 * np.pi), "dec": np.arcsin(np.clip(sight[2], -1, 1))}
+        points = {
+            "ra": np.arctan2(sight[1], sight[0]) % (2 * np.pi),
+            "dec": np.arcsin(np.clip(sight[2], -1, 1)),
+        }
         points |= {"psi": x["psi"], "offset": x["offset"]}
         return points | ({"iota": np.arccos(x["cos_iota"])} if "cos_iota" in x else {})
 
     def response(self, points: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ``factors``, ``lags`` and ``delays`` of an ``ExtrinsicSet``."""
         patterns, delays = self.network.project(points["ra"], points["dec"], points["psi"])
-        factors = patterns @ inclination_factors(np.cos(points["iota"]))[:, :, None] if "iota" in points else patterns
+        factors = (
+            patterns @ inclination_factors(np.cos(points["iota"]))[:, :, None]
+            if "iota" in points
+            else patterns
+        )
         own = delays[:, self.loudest].copy()
         return factors.astype(complex, copy=False), delays - own[:, None], own
 

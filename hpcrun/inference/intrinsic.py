@@ -51,7 +51,9 @@ class IntrinsicSpace:
         def columns(*names: str) -> tuple[int, ...]:
             return tuple(self.names.index(name) for name in names if name in self.names)
 
-        whole_turns = [name for name in ("phase", "phi_12", "phi_jl") if self.limits.get(name) == (0, 2 * np.pi)]
+        whole_turns = [
+            name for name in ("phase", "phi_12", "phi_jl") if self.limits.get(name) == (0, 2 * np.pi)
+        ]
         return Cube(
             len(self.names),
             periodic=columns(*whole_turns),
@@ -81,7 +83,9 @@ class IntrinsicSpace:
 
     def map(self, cube: np.ndarray) -> tuple[Points, np.ndarray]:
         """The parameters, and their unnormalised densities before the cuts."""
-        unit = dict.fromkeys(self.limits, np.full(len(cube), 0.5)) | dict(zip(self.names, cube.T, strict=True))
+        unit = dict.fromkeys(self.limits, np.full(len(cube), 0.5)) | dict(
+            zip(self.names, cube.T, strict=True)
+        )
 
         def linear(name: str) -> np.ndarray:
             low, high = self.limits[name]
@@ -106,7 +110,9 @@ class IntrinsicSpace:
             else:
                 size = np.zeros(len(cube))
                 if np.ptp(self.limits[f"spin_{body}z"]):
-                    densities *= np.column_stack([priors.aligned_spin_density(k, along, largest) for k in SPIN_PRIORS])
+                    densities *= np.column_stack(
+                        [priors.aligned_spin_density(k, along, largest) for k in SPIN_PRIORS]
+                    )
             across.append(size)
         if not self.face_on:
             points["iota"] = np.arccos(linear("cos_theta"))
@@ -141,7 +147,12 @@ class IntrinsicSpace:
         sight = x + 1j * sin * np.sin(azimuth)
         turn = np.exp(1j * (np.pi / 2 - np.angle(sight) - np.angle(across)))
         first, second = spins[0] * turn, spins[1] * turn
-        components = {"spin_1x": first.real, "spin_1y": first.imag, "spin_2x": second.real, "spin_2y": second.imag}
+        components = {
+            "spin_1x": first.real,
+            "spin_1y": first.imag,
+            "spin_2x": second.real,
+            "spin_2y": second.imag,
+        }
         return components | {"iota": np.arctan2(np.abs(sight), z)}
 
 

@@ -13,11 +13,11 @@ from hpcrun.inference.annealing import learn_extrinsic_set
 from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, refine_nodes
 from hpcrun.inference.distance import DistanceTable, distance_table
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace, extrinsic_space
+from hpcrun.inference.guess import Signal
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.marginal import COLUMNS, DRAWS, SAMPLE, Setting, marginalise
-from hpcrun.inference.overlaps import Filter, make_filter, time_step
+from hpcrun.inference.overlaps import Filter, make_filter, reach, time_step
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.search import Signal, reach
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,12 @@ class Problem:
         return distance_table(self.prior.distance_shape, near, far, closed_form, self.signal.snr)
 
 
-def make_problem(spec: WaveformSpec, prior: Prior, intrinsic: IntrinsicSpace, data: Data, signal: Signal) -> Problem:
-    extrinsic = extrinsic_space(intrinsic, prior, data, signal.snrs, reach(make_carrier(spec, data, signal.fit), data))
+def make_problem(
+    spec: WaveformSpec, prior: Prior, intrinsic: IntrinsicSpace, data: Data, signal: Signal
+) -> Problem:
+    extrinsic = extrinsic_space(
+        intrinsic, prior, data, signal.snrs, reach(make_carrier(spec, data, signal.fit), data)
+    )
     orders = layout(spec, data.band).orders
     setting = Setting(
         orders, (0,) if intrinsic.face_on else (0, 1), orders.index(2), signal.loudest,
@@ -114,14 +118,26 @@ class Likelihood:
     ) -> Evaluation:
         problem, uniforms = self.problem, rng.random((len(cube), 1 + DRAWS))
         sums, failed = np.tile([-np.inf, 0, 0], (len(cube), 1)), np.zeros(len(cube), bool)
-        draws, owners = np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names))), self.owners(cube)
+        draws, owners = (
+            np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names))),
+            self.owners(cube),
+        )
         for index, part in enumerate(self.parts):
             if (own := owners == index).any():
                 overlaps, failed[own] = part.filter.overlaps(problem.intrinsic.points(cube[own]))
                 sums[own], terms = marginalise(
-                    overlaps, problem.setting, part.samples, problem.table, tolerance, typical[own], most, uniforms[own]
+                    overlaps,
+                    problem.setting,
+                    part.samples,
+                    problem.table,
+                    tolerance,
+                    typical[own],
+                    most,
+                    uniforms[own],
                 )
-                draws[own] = np.concatenate([terms, part.samples.cube[terms[..., SAMPLE].astype(int)]], axis=2)
+                draws[own] = np.concatenate(
+                    [terms, part.samples.cube[terms[..., SAMPLE].astype(int)]], axis=2
+                )
         return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, draws)
 
 
@@ -129,13 +145,22 @@ def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:
     """The arrival times, in any detector, that are integrated over for a signal's ``arrival`` in the loudest."""
     travel = problem.setting.travel.max()
     if problem.weak:
-        return problem.setting.earliest - EARTH_RADIUS - travel, problem.setting.latest + EARTH_RADIUS + travel
+        return (
+            problem.setting.earliest - EARTH_RADIUS - travel,
+            problem.setting.latest + EARTH_RADIUS + travel,
+        )
     margin = problem.extrinsic.limits["offset"][1] + travel
     return arrival - margin, arrival + margin
 
 
 def tune(
-    problem: Problem, data: Data, box: Box, signal: Signal, examples: np.ndarray, accuracy: Accuracy, rng: np.random.Generator
+    problem: Problem,
+    data: Data,
+    box: Box,
+    signal: Signal,
+    examples: np.ndarray,
+    accuracy: Accuracy,
+    rng: np.random.Generator,
 ) -> Part:
     """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the cube's points ``examples``."""
     points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
@@ -145,6 +170,12 @@ def tune(
     tuned = make_filter(basis, data, data.strain, arrival_times(problem, signal.arrival), step)
     overlaps, _ = tuned.overlaps(points)
     samples = learn_extrinsic_set(
-        overlaps, problem.setting, problem.extrinsic, problem.table, accuracy.effort, accuracy.integral / 2.5, rng
+        overlaps,
+        problem.setting,
+        problem.extrinsic,
+        problem.table,
+        accuracy.effort,
+        accuracy.integral / 2.5,
+        rng,
     )
     return Part(box, tuned, samples)

@@ -85,14 +85,20 @@ def contract(
 
 
 @inlined
-def at_turn(setting: Setting, dh: np.ndarray, hh: np.ndarray, turn: complex) -> tuple[float, float, float, float]:
+def at_turn(
+    setting: Setting, dh: np.ndarray, hh: np.ndarray, turn: complex
+) -> tuple[float, float, float, float]:
     """<d|h> and <h|h> at exp(i phase) = ``turn``, and their best SNR^2/2's slope and curvature in phase."""
     overlap = overlap_1 = overlap_2 = norm_1 = 0.0
     norm, power, m = hh[0].real, turn, 0
     for k in range(1, setting.orders[-1] + 1):
         if k == setting.orders[m]:
             term = dh[m] * power
-            overlap, overlap_1, overlap_2 = overlap + term.real, overlap_1 - k * term.imag, overlap_2 + k * k * term.real
+            overlap, overlap_1, overlap_2 = (
+                overlap + term.real,
+                overlap_1 - k * term.imag,
+                overlap_2 + k * k * term.real,
+            )
             m += 1
         if k <= setting.orders[-1] - setting.orders[0]:
             term = hh[k] * power
@@ -182,7 +188,9 @@ def _fill_terms(
                 cell += 1
             position, ln_weight = cells[cell, 1] + samples.offsets[s] / step, cells[cell, 4]
             time = start + position * step - samples.delays[s]
-            if not (cells[cell, 0] <= position < cells[cell, 2] and setting.earliest <= time <= setting.latest):
+            if not (
+                cells[cell, 0] <= position < cells[cell, 2] and setting.earliest <= time <= setting.latest
+            ):
                 continue
         if not contract(overlaps, setting, point, samples.factors, samples.lags, s, position, dh, hh):
             continue
@@ -208,10 +216,15 @@ def _fill_terms(
 @kernel
 def ln_terms(overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable) -> np.ndarray:
     """ln L (points, samples) for the whole set."""
-    result, terms = np.empty((len(overlaps.starts), len(samples.delays))), np.empty((len(samples.delays), COLUMNS))
+    result, terms = (
+        np.empty((len(overlaps.starts), len(samples.delays))),
+        np.empty((len(samples.delays), COLUMNS)),
+    )
     scratch = scratch_space()
     for point in range(len(result)):
-        _fill_terms(overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms, scratch)
+        _fill_terms(
+            overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms, scratch
+        )
         result[point] = terms[:, LN_TERM]
     return result
 
@@ -236,7 +249,9 @@ def marginalise(
         top, total, squares, used, variance = -1e300, 0.0, 0.0, 0, 1.0
         while used < limit:
             first = (int(uniforms[point, 0] * blocks) + used // BLOCK) % blocks * BLOCK
-            _fill_terms(overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK], scratch)
+            _fill_terms(
+                overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK], scratch
+            )
             block, before = weights[used : used + BLOCK], top
             for row in range(BLOCK):
                 block[row] = terms[used + row, LN_TERM] + samples.ln_weights[first + row]
@@ -253,11 +268,17 @@ def marginalise(
                 break
             if shortfall > 4 + 8192 / used:
                 break
-        result[point] = top + math.log(total / used) if total > 0 else -np.inf, math.sqrt(max(variance, 0.0)), float(used)
+        result[point] = (
+            top + math.log(total / used) if total > 0 else -np.inf,
+            math.sqrt(max(variance, 0.0)),
+            float(used),
+        )
         for block_index in range(used // BLOCK):
             weights[block_index * BLOCK : (block_index + 1) * BLOCK] *= math.exp(tops[block_index] - top)
         if total > 0:
             cumulative = np.cumsum(weights[:used])
             for draw in range(DRAWS):
-                draws[point, draw] = terms[np.searchsorted(cumulative, (1 - uniforms[point, 1 + draw]) * cumulative[-1])]
+                draws[point, draw] = terms[
+                    np.searchsorted(cumulative, (1 - uniforms[point, 1 + draw]) * cumulative[-1])
+                ]
     return result, draws

@@ -29,7 +29,9 @@ class Mixture:
         counts = rng.multinomial(count, self.shares)
         points = rng.standard_normal((count, self.means.shape[1]))
         points *= np.sqrt(self.dof / rng.chisquare(self.dof, (count, 1)))
-        for block, mean, root in zip(np.split(points, np.cumsum(counts)), self.means, self.roots, strict=False):
+        for block, mean, root in zip(
+            np.split(points, np.cumsum(counts)), self.means, self.roots, strict=False
+        ):
             block[:] = mean + block @ root.T
         return points
 
@@ -46,7 +48,9 @@ class Mixture:
 
 
 @kernel
-def _terms(x: np.ndarray, means: np.ndarray, whitening: np.ndarray, heights: np.ndarray, power: int) -> np.ndarray:
+def _terms(
+    x: np.ndarray, means: np.ndarray, whitening: np.ndarray, heights: np.ndarray, power: int
+) -> np.ndarray:
     size, count = x.shape
     result = np.empty((len(means), count))
     white, base = np.empty(256), np.empty(256)
@@ -88,7 +92,9 @@ def fit_mixture(
         shares, counts = shares[kept], counts[kept, None, None]
         totals = shares.sum(axis=1)
         means = shares @ standard / totals[:, None]
-        scales = (shares @ products / totals[:, None]).reshape(-1, size, size) - means[:, :, None] * means[:, None]
+        scales = (shares @ products / totals[:, None]).reshape(-1, size, size) - means[:, :, None] * means[
+            :, None
+        ]
         pooled = np.tensordot(totals / totals.sum(), scales, axes=1) + 1e-10 * np.eye(size)
         scales = scales * (1 + size / counts) + pooled / (1 + counts)
         fitted = Mixture(totals / totals.sum(), means, np.linalg.cholesky(scales), dof)
@@ -97,7 +103,9 @@ def fit_mixture(
     return Mixture(fitted.shares, centre + spread * fitted.means, spread[:, None] * fitted.roots, dof)
 
 
-def _first_clusters(points: np.ndarray, weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def _first_clusters(
+    points: np.ndarray, weights: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
     """Memberships (clusters, points) by k-means++ seeding, which gives small, distant modes their own."""
     distances, nearest = [], np.ones(len(points))
     for _ in range(count):

@@ -57,7 +57,11 @@ class _Candidates(InternalSampler):
 
 
 def explore(
-    ln_likelihood: Callable[[np.ndarray], np.ndarray], space: IntrinsicSpace, box: Box, live: int, rng: np.random.Generator
+    ln_likelihood: Callable[[np.ndarray], np.ndarray],
+    space: IntrinsicSpace,
+    box: Box,
+    live: int,
+    rng: np.random.Generator,
 ) -> Exploration:
     """Nested sampling in ``box``, under the sum of the spin priors, with nuisance parameters at their medians."""
     geometry = space.cube
@@ -92,9 +96,14 @@ def explore(
             calls += max(len(cube), 1)
 
     try:
-        first = [np.array(column) for column in zip(*(next_above(-np.inf, box.low) for _ in range(live)), strict=True)]
+        first = [
+            np.array(column)
+            for column in zip(*(next_above(-np.inf, box.low) for _ in range(live)), strict=True)
+        ]
     except _Exhausted:
-        raise RecoveryError("the likelihood is zero, or the waveform fails, nearly everywhere in the prior") from None
+        raise RecoveryError(
+            "the likelihood is zero, or the waveform fails, nearly everywhere in the prior"
+        ) from None
     sampler = dynesty.NestedSampler(
         _unused, _unused, main.size, live, bound="none", sample=_Candidates(next_above=next_above),
         live_points=[first[0], first[0].copy(), first[1]], rstate=rng, enlarge=1,
@@ -112,12 +121,16 @@ def explore(
     return Exploration(cube, np.concatenate([values, sampler.live_logl]), ln_volume, calls)
 
 
-def _flattened(proposal: Proposal, level: float, box: Box, count: int, rng: np.random.Generator) -> np.ndarray:
+def _flattened(
+    proposal: Proposal, level: float, box: Box, count: int, rng: np.random.Generator
+) -> np.ndarray:
     """Draws in ``box`` that are uniform where the proposal's density exceeds ``level``."""
     found = np.empty((0, len(box.low)))
     for size in count * 3 ** np.arange(1, 7):
         cube = proposal.draw(rng, size)
-        found = np.vstack([found, cube[(box.density(cube) > 0) & (rng.random(size) * proposal.density(cube) < level)]])
+        found = np.vstack(
+            [found, cube[(box.density(cube) > 0) & (rng.random(size) * proposal.density(cube) < level)]]
+        )
         if len(found) >= count:
             break
     return rng.permutation(found)[:count] if len(found) else box.draw(rng, count)

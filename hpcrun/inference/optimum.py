@@ -25,7 +25,9 @@ class Optimum:
     one_minus_ff: float
 
 
-def optimise(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, injection: Injection | None) -> Optimum:
+def optimise(
+    steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, injection: Injection | None
+) -> Optimum:
     problem, tuned = likelihood.problem, likelihood.parts[0].filter
     own = likelihood.owners(draws.cube) == 0
     cube, weights = draws.cube[own], draws.posterior([0, 1])[own]
@@ -41,7 +43,9 @@ def optimise(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, inj
     if truth or injection is None or data.signal is None:
         return best
     if injection.noise != "zero":
-        tuned = make_filter(tuned.basis, data, data.signal, arrival_times(problem, problem.signal.arrival), tuned.step)
+        tuned = make_filter(
+            tuned.basis, data, data.signal, arrival_times(problem, problem.signal.arrival), tuned.step
+        )
     if injection.noise != "zero" or best.point["luminosity_distance"] in landscape.distances:
         any_amplitude = replace(landscape, filter=tuned, distances=(1e-6, 1e9))
         fits = maximise(steps, any_amplitude, [fit.start for fit in fits])

@@ -37,6 +37,12 @@ def time_step(carrier: Carrier, data: Data, snr: float, tolerance: float) -> flo
     return float((tolerance / (2 * snr**2 * (carrier.power @ frequencies(data.band) ** 4))) ** 0.25)
 
 
+def reach(carrier: Carrier, data: Data) -> float:
+    """Seconds from its peak at which the SNR series has died away: eight times its correlation time."""
+    grid = frequencies(data.band)
+    return 8 / (2 * np.pi * np.sqrt(carrier.power @ (grid - carrier.power @ grid) ** 2))
+
+
 def data_weights(data: Data, strain: np.ndarray, step: float) -> np.ndarray:
     """4 d* / (T S), over the response of a cubic B-spline, so that its transform gives spline coefficients."""
     response = np.sinc(np.minimum(frequencies(data.band) * step, 0.5)) ** 4
@@ -67,7 +73,9 @@ class Filter:
         return Overlaps(series, norms, self.start - shifts, self.step), failed
 
 
-def make_filter(basis: Basis, data: Data, strain: np.ndarray, times: tuple[float, float], step: float) -> Filter:
+def make_filter(
+    basis: Basis, data: Data, strain: np.ndarray, times: tuple[float, float], step: float
+) -> Filter:
     """A filter of ``strain`` for the carrier's arrival ``times``, in seconds from the trigger."""
     grid = frequencies(data.band)
     carriers = basis.carrier(basis.orders, grid)
@@ -80,15 +88,23 @@ def make_filter(basis: Basis, data: Data, strain: np.ndarray, times: tuple[float
     within = np.exp(-2j * np.pi * np.outer(np.arange(_BLOCK) / data.band.duration, arrivals))
     edges = np.union1d(np.flatnonzero(np.diff(first)) + 1, [*range(0, len(grid), _BLOCK), len(grid)])
     for low, high in zip(edges, edges[1:], strict=False):
-        block = (heterodyned[:, :, low:high] * splines[low:high].T).reshape(-1, high - low) @ within[: high - low]
+        block = (heterodyned[:, :, low:high] * splines[low:high].T).reshape(-1, high - low) @ within[
+            : high - low
+        ]
         block *= np.exp(-2j * np.pi * grid[low] * arrivals)
         weights[:, first[low] : first[low] + 4] += block.reshape(-1, 4, len(arrivals))
-    gram = _gram(carriers, 4 / data.band.duration / data.psd, splines, first.astype(np.int64), len(basis.nodes))
-    return Filter(basis, weights.reshape(len(carriers), -1, *weights.shape[1:]), gram, float(arrivals[0]), step)
+    gram = _gram(
+        carriers, 4 / data.band.duration / data.psd, splines, first.astype(np.int64), len(basis.nodes)
+    )
+    return Filter(
+        basis, weights.reshape(len(carriers), -1, *weights.shape[1:]), gram, float(arrivals[0]), step
+    )
 
 
 @kernel
-def _gram(carriers: np.ndarray, weights: np.ndarray, splines: np.ndarray, first: np.ndarray, size: int) -> np.ndarray:
+def _gram(
+    carriers: np.ndarray, weights: np.ndarray, splines: np.ndarray, first: np.ndarray, size: int
+) -> np.ndarray:
     """The seven diagonals of the basis functions' inner products, for each pair of harmonics."""
     gram = np.zeros((len(weights), len(carriers), len(carriers), size, 7), np.complex128)
     for d in range(len(weights)):
@@ -98,14 +114,18 @@ def _gram(carriers: np.ndarray, weights: np.ndarray, splines: np.ndarray, first:
                     product = weights[d, f] * carriers[m, f] * np.conj(carriers[other, f])
                     for i in range(4):
                         for j in range(4):
-                            gram[d, m, other, first[f] + i, 3 + j - i] += product * (splines[f, i] * splines[f, j])
+                            gram[d, m, other, first[f] + i, 3 + j - i] += product * (
+                                splines[f, i] * splines[f, j]
+                            )
     return gram
 
 
 @kernel
 def _norms(coefficients: np.ndarray, gram: np.ndarray, orders: np.ndarray) -> np.ndarray:
     _, own, count, polarisations, size = coefficients.shape
-    norms = np.zeros((count, len(gram), orders[-1] - orders[0] + 1, polarisations, polarisations), np.complex128)
+    norms = np.zeros(
+        (count, len(gram), orders[-1] - orders[0] + 1, polarisations, polarisations), np.complex128
+    )
     padded = np.zeros(size + 6, np.complex128)
     for n in range(count):
         for d in range(len(gram)):

@@ -73,7 +73,9 @@ def find_peaks(
 
 
 @kernel
-def best_peaks(overlaps: Overlaps, dominant: int, loudest: int, travel: np.ndarray, variance: float) -> np.ndarray:
+def best_peaks(
+    overlaps: Overlaps, dominant: int, loudest: int, travel: np.ndarray, variance: float
+) -> np.ndarray:
     """Each point's best score, and its arrival time in the loudest detector."""
     result = np.empty((len(overlaps.starts), 2))
     for point in range(len(result)):

@@ -11,6 +11,7 @@ from hpcrun.core.result import Result
 from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
 from hpcrun.gw.deviations import has_ppe
+from hpcrun.gw.harmonics import as_points
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import layout
 from hpcrun.inference import audit, calibration, marginal
@@ -57,7 +58,9 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
         if result.audit_error <= audit.LIMIT:
             return result
         if attempt < _TRIES:
-            tighter = retuned(steps, stage.likelihood, stage.draws, data, stage.likelihood.accuracy.tightened())
+            tighter = retuned(
+                steps, stage.likelihood, stage.draws, data, stage.likelihood.accuracy.tightened()
+            )
             stage = replace(stage, likelihood=tighter, draws=stage.draws.demoted())
     raise RecoveryError(
         f"the audit failed {_TRIES} times: ln L is off by {result.diagnostics['audit_grid']:.2f} against the full "
@@ -71,7 +74,9 @@ def _check_failures(draws: Draws, task: Task) -> None:
     central = draws.densities[-1] > draws.densities[0]
     share = draws.joined(lambda each: each.values.failed)[central].mean() if central.any() else 0.0
     if share > _MOST_FAILURES:
-        raise RecoveryError(f"{task.model.waveform.approximant} fails in {share:.1%} of the posterior's region")
+        raise RecoveryError(
+            f"{task.model.waveform.approximant} fails in {share:.1%} of the posterior's region"
+        )
 
 
 def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.Generator) -> Result:
@@ -86,16 +91,19 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
     samples = complete(problem, cube, draws.joined(lambda each: each.values.draws)[chosen, repeat], rng)
     checked = audit.audit(likelihood, data, cube, ln_l, samples, rng)
     posterior, optimum, injection = _published(samples, data), stage.optimum, task.source.injection
-    best = _published({name: np.array([value]) for name, value in optimum.point.items()}, data)
+    best = _published(as_points(optimum.point), data)
     truth = true_values(injection, problem.spec, data) if injection else {}
-    missed = stage.unsearched * np.exp(-max(ln_sum(ln_weights), 0))  # the share of the evidence to expect there
+    missed = stage.unsearched * np.exp(
+        -max(ln_sum(ln_weights), 0)
+    )  # the share of the evidence to expect there
     bounds = _prior_bounds(task, data)
     fixed = sum(low == high for low, high in (bounds["luminosity_distance"], bounds["geocent_time"]))
     return Result(
         task=task,
         posterior=posterior,
         truth={name: value for name, value in truth.items() if name in posterior},
-        best_fit={k: float(v[0]) for k, v in best.items() if k in posterior} | {"log_likelihood": optimum.ln_l},
+        best_fit={k: float(v[0]) for k, v in best.items() if k in posterior}
+        | {"log_likelihood": optimum.ln_l},
         prior_bounds={name: limits for name, limits in bounds.items() if name in posterior},
         ln_bf_noise=float(ln_sum(ln_weights)),
         ln_bf_noise_error=float(np.sqrt(1 / effective_size(weights) + checked.error**2 + missed**2)),
@@ -103,7 +111,11 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
         one_minus_ff=optimum.one_minus_ff,
         audit_error=checked.error,
         network_snr=data.truth["network_snr"] if injection else float(np.sqrt(2 * max(optimum.ln_l, 0))),
-        parameter_count=problem.intrinsic.cube.main + len(problem.extrinsic.names) + 2 - fixed - problem.setting.fixed_phase,
+        parameter_count=problem.intrinsic.cube.main
+        + len(problem.extrinsic.names)
+        + 2
+        - fixed
+        - problem.setting.fixed_phase,
         diagnostics={
             "audit_grid": checked.grid,
             "audit_integral": checked.integral,
@@ -122,7 +134,11 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
 
 def _published(points: Points, data: Data) -> Points:
     """With GPS times, physical calibration errors and the derived parameters."""
-    points = points | calibration.physical(data, points) | {"geocent_time": points["geocent_time"] + data.trigger_time}
+    points = (
+        points
+        | calibration.physical(data, points)
+        | {"geocent_time": points["geocent_time"] + data.trigger_time}
+    )
     return conversions.with_derived(points, data.band.reference_frequency)
 
 
@@ -134,4 +150,7 @@ def _prior_bounds(task: Task, data: Data) -> dict[str, tuple[float, float]]:
     bounds |= dict.fromkeys(("phi_12", "phi_jl"), (0.0, 2 * np.pi))
     bounds |= {**priors.ANGLES, **prior.ranges, **priors.mass_limits(prior)}
     low, high = (ratio / (1 + ratio) ** 2 for ratio in bounds["mass_ratio"])
-    return bounds | {"symmetric_mass_ratio": (low, high), "geocent_time": priors.time_limits(prior, data.trigger_time)}
+    return bounds | {
+        "symmetric_mass_ratio": (low, high),
+        "geocent_time": priors.time_limits(prior, data.trigger_time),
+    }

@@ -60,7 +60,10 @@ class Draws:
 
     def pooled(self) -> np.ndarray:
         """Log weights (points, spin priors) against all proposals at once: the least noisy, for fitting."""
-        return self._ln_targets() - np.log(np.array([each.drawn for each in self.rounds]) @ self._proposals())[:, None]
+        return (
+            self._ln_targets()
+            - np.log(np.array([each.drawn for each in self.rounds]) @ self._proposals())[:, None]
+        )
 
     def ln_weights(self, prior: int) -> np.ndarray:
         """Log weights that add up to the evidence under one spin prior. Rough rounds have none."""
@@ -81,7 +84,9 @@ class Draws:
         return normalised(self.pooled()[:, priors]).mean(axis=1)
 
 
-def add_round(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], count: int, precise: bool) -> Draws:
+def add_round(
+    steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], count: int, precise: bool
+) -> Draws:
     """Fit a new part to the posteriors under ``priors``, if there are draws to fit to, and draw ``count`` more."""
     space, parts = likelihood.problem.intrinsic, draws.parts
     if draws.rounds:
@@ -90,7 +95,9 @@ def add_round(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequen
     shares[: draws.guards] = 0.08 * 3.0 ** np.arange(draws.guards) / (3.0 ** np.arange(draws.guards)).sum()
     fitted = 3.0 ** np.arange(len(parts) - draws.guards)[-3:]
     shares[-len(fitted) :] = 0.92 * fitted / fitted.sum()
-    cube = Blend([(share, part) for share, part in zip(shares, parts, strict=True) if share]).draw(steps.rng, count)
+    cube = Blend([(share, part) for share, part in zip(shares, parts, strict=True) if share]).draw(
+        steps.rng, count
+    )
     ln_priors = space.ln_densities(cube)
     inside = ln_priors[:, 0] > -np.inf
     cube, ln_priors = cube[inside], ln_priors[inside]
@@ -100,10 +107,17 @@ def add_round(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequen
         typical = np.log(shares @ densities) + (ln_sum(draws.pooled()) - ln_priors).min(axis=1)
         densities = np.hstack([np.vstack([draws.densities, parts[-1].density(draws.cube)]), densities])
     values = Evaluation(*steps.batch(likelihood, "precise" if precise else "rough", cube, typical))
-    return Draws(parts, draws.guards, (*draws.rounds, Round(shares, count, precise, cube, ln_priors, values)), densities)
+    return Draws(
+        parts,
+        draws.guards,
+        (*draws.rounds, Round(shares, count, precise, cube, ln_priors, values)),
+        densities,
+    )
 
 
-def _fitted(likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> Proposal:
+def _fitted(
+    likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> Proposal:
     """A cloud for each part of the likelihood. Noise has peaks everywhere, so its parts keep their boxes too."""
     geometry, owners = likelihood.problem.intrinsic.cube, likelihood.owners(cube)
     pieces: list[tuple[float, Proposal]] = []
@@ -127,12 +141,16 @@ def _tempered(weights: np.ndarray, least: float) -> np.ndarray:
     return weights**power
 
 
-def pilot(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, wanted: float) -> Draws:
+def pilot(
+    steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, wanted: float
+) -> Draws:
     """Rough rounds of ``size`` draws until there are ``wanted`` effective ones, or thirty rounds."""
     for _ in range(30):
         draws = add_round(steps, likelihood, draws, priors, size, precise=False)
         if not np.isfinite(draws.pooled()).any():
-            raise RecoveryError("the likelihood is zero wherever the signal was found: is it inside the prior?")
+            raise RecoveryError(
+                "the likelihood is zero wherever the signal was found: is it inside the prior?"
+            )
         if effective_size(draws.posterior(priors)) >= wanted:
             break
     return draws
@@ -143,7 +161,11 @@ def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[
     least, first = 256 * likelihood.problem.intrinsic.cube.main, draws.calls
     while True:
         spent = sum(each.drawn for each in draws.rounds if each.precise)
-        have = np.mean([effective_size(normalised(draws.ln_weights(prior))) for prior in priors]) if spent else 0.0
+        have = (
+            np.mean([effective_size(normalised(draws.ln_weights(prior))) for prior in priors])
+            if spent
+            else 0.0
+        )
         if have >= wanted:
             return draws
         if draws.calls - first > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):

@@ -31,7 +31,9 @@ def assemble(
 
 def complete(problem: Problem, cube: np.ndarray, terms: np.ndarray, rng: np.random.Generator) -> Points:
     """Samples with ``log_likelihood``, and with ``geocent_time`` from the trigger, for one term each."""
-    overlap, norm, flip = (terms[:, column].copy() for column in (marginal.OVERLAP, marginal.NORM, marginal.FLIP))
+    overlap, norm, flip = (
+        terms[:, column].copy() for column in (marginal.OVERLAP, marginal.NORM, marginal.FLIP)
+    )
     distance = draw_distances(problem.table, overlap, norm, rng.random(len(cube)))
     phase = np.arctan2(terms[:, marginal.SIN], terms[:, marginal.COS])
     if problem.table.with_phase:

@@ -53,7 +53,9 @@ def fit_trends(
             if len(terms) * _POINTS_PER_TERM < effective_size(weights):
                 break
         weighted = terms * weights
-        coefficients = np.linalg.solve(weighted @ terms.T + 1e-9 * np.eye(len(terms)), weighted @ values[:, output])
+        coefficients = np.linalg.solve(
+            weighted @ terms.T + 1e-9 * np.eye(len(terms)), weighted @ values[:, output]
+        )
         trends.append(Trend(output, inputs, centre, spread, degree, coefficients))
     return tuple(trends)
 
@@ -65,7 +67,9 @@ def straighten(trends: tuple[Trend, ...], cube: np.ndarray, values: np.ndarray) 
     return result
 
 
-def bend(trends: tuple[Trend, ...], straight: np.ndarray, to_cube: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def bend(
+    trends: tuple[Trend, ...], straight: np.ndarray, to_cube: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
     """The cube points whose straightened values these are. ``to_cube`` acts on each value alone."""
     cube = to_cube(straight)
     for trend in trends:

@@ -7,6 +7,7 @@ import numpy as np
 from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
 from hpcrun.inference import background
+from hpcrun.inference.guess import FAINT, first_guess
 from hpcrun.inference.intrinsic import SPIN_PRIORS, intrinsic_space
 from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_problem, tune
 from hpcrun.inference.nested import Exploration, explore
@@ -34,7 +35,8 @@ class Stage:
 def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     spec, prior = task.model.waveform, replace(task.prior, name="", spin=SPIN_PRIORS[0])
     space = intrinsic_space(spec, prior, data)
-    found = steps.step("search", lambda own: search(own, spec, space, prior, data))
+    guess = steps.step("guess", lambda _: first_guess(prior, data))
+    found = steps.step("search", lambda own: search(own, spec, space, data, guess))
     problem, geometry = make_problem(spec, prior, space, data, found.signal), space.cube
     likelihood = steps.step("tuning", lambda own: _first_likelihood(own, problem, data, found))
     exploration, power, calls = found.exploration, found.power, found.exploration.calls
@@ -50,9 +52,13 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     unsearched, ln_evidence = 1.0, ln_sum(draws.pooled()).min()
     if ln_evidence < background.STRONG_LN_EVIDENCE:
         boxes, unsearched = background.slabs(space, found.box, ln_evidence, steps.rng)
-        likelihood = steps.step("widening", lambda own: _widened(own, likelihood, draws, data, [found.box, *boxes]))
+        likelihood = steps.step(
+            "widening", lambda own: _widened(own, likelihood, draws, data, [found.box, *boxes])
+        )
         everywhere = Blend([(1 / len(likelihood.parts), part.box) for part in likelihood.parts])
-        draws = Draws((everywhere, *guards[1:], Blend([(0.5, everywhere), (0.5, draws.parts[-1])])), len(guards))
+        draws = Draws(
+            (everywhere, *guards[1:], Blend([(0.5, everywhere), (0.5, draws.parts[-1])])), len(guards)
+        )
         draws = steps.step("wide pilot", lambda own: pilot(own, likelihood, draws, BOTH, 4 * size, wanted))
     if likelihood.problem.weak or not settled:
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, Accuracy()))
@@ -63,13 +69,15 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
 
 
 def _example_count(problem: Problem) -> int:
-    return 16 if problem.intrinsic.face_on and problem.signal.snr > 13 else 48
+    return 16 if problem.intrinsic.face_on and problem.signal.snr > FAINT else 48
 
 
 def _first_likelihood(steps: Steps, problem: Problem, data: Data, found: Found) -> Likelihood:
     examples = found.exploration.examples(_example_count(problem), 0.7 * found.power, steps.rng)
     whole = Box.whole(len(problem.intrinsic.names))
-    return Likelihood(problem, Accuracy(), (tune(problem, data, whole, problem.signal, examples, Accuracy(), steps.rng),))
+    return Likelihood(
+        problem, Accuracy(), (tune(problem, data, whole, problem.signal, examples, Accuracy(), steps.rng),)
+    )
 
 
 def _explore(steps: Steps, likelihood: Likelihood, box: Box) -> Exploration:
@@ -86,7 +94,9 @@ def _explore(steps: Steps, likelihood: Likelihood, box: Box) -> Exploration:
 
 def _widened(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, boxes: list[Box]) -> Likelihood:
     parts = tuple(replace(likelihood.parts[0], box=box) for box in boxes)
-    return retuned(steps, Likelihood(replace(likelihood.problem, weak=True), Accuracy(), parts), draws, data, Accuracy())
+    return retuned(
+        steps, Likelihood(replace(likelihood.problem, weak=True), Accuracy(), parts), draws, data, Accuracy()
+    )
 
 
 def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accuracy: Accuracy) -> Likelihood:

@@ -45,7 +45,10 @@ class Steps:
         """The arrays that ``state.method(rng, *arrays)`` returns, computed in chunks of rows."""
         seed, starts = self.rng.integers(2**62), range(0, len(arrays[0]), _CHUNK)
         items = [((seed, start), [array[start : start + _CHUNK] for array in arrays]) for start in starts]
-        return [np.concatenate(parts) for parts in zip(*self.map(state, partial(_call, method), items), strict=True)]
+        return [
+            np.concatenate(parts)
+            for parts in zip(*self.map(state, partial(_call, method), items), strict=True)
+        ]
 
 
 def _call(method: str, state: Any, item: tuple[Any, list[np.ndarray]]) -> tuple[np.ndarray, ...]:

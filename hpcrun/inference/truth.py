@@ -22,14 +22,24 @@ def true_values(injection: Injection, spec: WaveformSpec, data: Data) -> dict[st
     """All that has a truth. Approximants differ in what they call the phase and the time of a merger."""
     values = conversions.with_derived(_in_model(injection, spec, data), data.band.reference_frequency)
     same = injection.waveform.approximant == spec.approximant and injection.modulation is None
-    return {name: float(value) for name, value in values.items() if same or name not in ("phase", "geocent_time")}
+    return {
+        name: float(value) for name, value in values.items() if same or name not in ("phase", "geocent_time")
+    }
 
 
 def point_in_model(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str, float] | None:
     """The point, with time from the trigger, at which the model is the injected signal, if there is one."""
     injected, terms = injection.waveform, {_term(deviation) for deviation in spec.deviations}
-    known = {*_BINARY, *_EXTRINSIC, "network_snr", *(d.name for d in injected.deviations if _term(d) in terms)}
-    if (injected.approximant, injected.arguments) != (spec.approximant, spec.arguments) or injection.modulation:
+    known = {
+        *_BINARY,
+        *_EXTRINSIC,
+        "network_snr",
+        *(d.name for d in injected.deviations if _term(d) in terms),
+    }
+    if (injected.approximant, injected.arguments) != (
+        spec.approximant,
+        spec.arguments,
+    ) or injection.modulation:
         return None
     if any(value for name, value in data.truth.items() if name not in known):
         return None
