@@ -61,10 +61,6 @@ class Slice:
     prior: str
 
     @property
-    def measured(self) -> bool:
-        return bool(np.isfinite(self.top["score"]))
-
-    @property
     def injected(self) -> bool:
         return bool(np.isfinite(self.top["one_minus_ff"]))
 
@@ -79,13 +75,15 @@ class Slice:
 
 
 def slices(ranking: pd.DataFrame, grid_columns: Sequence[str]) -> Iterator[Slice]:
-    """A slice for each set whose grid varies, and one for all other sources of a campaign."""
+    """A slice for each set whose grid varies, and one for all other sources, if they have a bias."""
     if ranking.empty:
         return
     varied = ranking.groupby(["campaign", "group"])[[*grid_columns, "source"]].transform("nunique")
     sets = ranking["group"].where((varied[list(grid_columns)] > 1).any(axis=1), "")
     for _, members in ranking.groupby([ranking["campaign"], sets], sort=False):
         top = members.iloc[0].to_dict()
+        if np.isnan(top["score"]):
+            continue
         prior = f"prior {top['prior']}" * (members["prior"].nunique() > 1)
         axes = [name for name in grid_columns if varied.loc[members.index[0], name] > 1]
         members = where(members, prior=top["prior"], parameter=top["parameter"])

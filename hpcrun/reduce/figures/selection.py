@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from math import ceil
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -45,9 +46,9 @@ def plans(summary: Summary) -> list[Plan]:
     cuts = list(islice(slices(ranking, summary.grid_columns), 2 * LIMITS["overlay"]))
     offers = {
         "regimes": _regimes(summary),
-        "bias": (_bias(summary, cut) for cut in cuts if cut.first != "source" and cut.measured),
+        "bias": (_bias(summary, cut) for cut in cuts if cut.first != "source"),
         "overlay": (_overlay(summary, cut) for cut in cuts if cut.line[cut.first].nunique() > 1),
-        "wheel": (_wheel(summary, cut) for cut in cuts if cut.measured and cut.injected),
+        "wheel": (_wheel(summary, cut) for cut in cuts if cut.injected),
         "corner": _corners(summary, ranking),
         "violins": _violins(summary),
         "correlation": _correlations(summary),
@@ -131,7 +132,9 @@ def _violins(summary: Summary) -> Iterator[_Offer]:
         pairs = jsd[jsd["parameter"].isin(wanted)].groupby(
             ["campaign", "model", "prior_a", "prior_b"], sort=False
         )
-        for (campaign, model, *priors), rows in islice(pairs, LIMITS["violins"] // (2 if deviations else 1)):
+        for (campaign, model, *priors), rows in islice(
+            pairs, ceil(LIMITS["violins"] / 2) if deviations else None
+        ):
             parameters = sorted(rows.loc[rows["jsd_bits"] > 0, "parameter"].unique()) or [
                 rows["parameter"].iloc[0]
             ]

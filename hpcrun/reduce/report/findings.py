@@ -79,7 +79,7 @@ def findings(summary: Summary, diagnostics: pd.DataFrame) -> Findings:
     correlations = tables["correlations"].dropna(subset="pearson_p").sort_values("pearson_p")
     return Findings(
         tasks=_count(waiting_last, waiting_last["status"] != OK),
-        absences=absent.value_counts().to_dict(),
+        absences=absent.value_counts().sort_index().to_dict(),
         tests=_count(tests, tests["size"] > 1),
         regimes=regimes,
         noisy="noise" in diagnostics and bool((diagnostics["noise"] == "gaussian").any()),
