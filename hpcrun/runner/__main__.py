@@ -15,7 +15,7 @@ from hpcrun.runner.kernels import private_kernel_cache
 from hpcrun.runner.launch import ENDING
 from hpcrun.runner.signals import StopFlag, on_stop_signals
 from hpcrun.runner.world import take_part
-from hpcrun.store.atomic import write_bytes
+from hpcrun.store.atomic import StorageError, write_bytes
 
 
 def _die_with_caller(scratch: Path) -> None:
@@ -42,4 +42,7 @@ def main(plan: Path, mode: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    try:
+        main(Path(sys.argv[1]), sys.argv[2])
+    except StorageError as error:  # with no room for the ending, the caller cannot say it
+        sys.exit(f"error: {error}")

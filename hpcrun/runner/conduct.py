@@ -19,6 +19,7 @@ from hpcrun.store.folder import (
     forget_failure,
     read_failures,
     read_record,
+    refuse_foreign_manifest,
     result_file,
     write_manifest,
     write_record,
@@ -104,6 +105,7 @@ def conduct(crew: Crew, folder: Path, tasks: Sequence[Task], recipe: Recipe, opt
     check_pool(options.pool, workers)
     chosen = choose(tasks, options.only)
     chosen_ids = {task.id for task in chosen}
+    refuse_foreign_manifest(folder)
     with locked(folder):
         unfinished = [_job(task, recipe) for task in tasks if not _is_done(folder, task, recipe)]
         jobs = runnable(

@@ -90,6 +90,7 @@ def _run_children(launcher: list[str], plan: Path, stop: StopFlag) -> int:
         def forward(number: int, _: object) -> None:
             if not stop.is_set:
                 child.send_signal(signal.SIGUSR1)
+                say("Stopping at the next checkpoint; Ctrl-C stops at once")
             elif number == signal.SIGINT:
                 child.kill()
             stop.set()
@@ -98,6 +99,14 @@ def _run_children(launcher: list[str], plan: Path, stop: StopFlag) -> int:
             if stop.is_set:
                 child.kill()
             return child.wait()
+
+
+def _pin_threads() -> None:
+    os.environ.update(ONE_THREAD)
+    if "numpy" in sys.modules:  # a script has loaded it, too early for the environment to count
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)
 
 
 def launch(driver: Callable[[Crew], Value], workers: int | None = None, folder: Path | None = None) -> Value:
@@ -110,9 +119,9 @@ def launch(driver: Callable[[Crew], Value], workers: int | None = None, folder: 
     stop = StopFlag()
     with on_stop_signals(stop.set):
         if may_have_peers():
-            os.environ.update(ONE_THREAD)
+            _pin_threads()
             with private_kernel_cache():
-                ending_here = take_part(driver, stop, Setting(sys.stdout.isatty()))
+                ending_here = take_part(driver, stop, Setting())  # Open MPI fakes a terminal, even for a log
             return ending_here.unwrap()
         launcher, crashed_runs = _launcher(workers), set[str]()
         with writing(Path("a temporary folder")):

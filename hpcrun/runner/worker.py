@@ -1,11 +1,13 @@
 """Carrying out one order, with or without MPI."""
 
+import errno
 from importlib import import_module
 
 from hpcrun.runner.context import Context, Link, job_checkpoint
 from hpcrun.runner.guard import guarded
 from hpcrun.runner.messages import Call, Lead, Raised, Returned, describe
 from hpcrun.runner.signals import Stopped
+from hpcrun.store.atomic import StorageError
 
 
 def _lead(order: Lead, link: Link) -> None:
@@ -34,4 +36,8 @@ def carry_out(order: Call | Lead, link: Link) -> Returned | Raised:
     except (Exception, SystemExit, Stopped) as error:
         if type(error).__module__ == "mpi4py.MPI":
             raise  # a neighbour has died, which is no fault of this job
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return describe(
+                StorageError(f"the disk is full ({error}). Free some space and repeat the command")
+            )
         return describe(error)

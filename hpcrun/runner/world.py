@@ -16,23 +16,32 @@ from hpcrun.runner.signals import StopFlag
 MPI_REMEDY = "Install MPICH with `pip install mpich`, load your site's MPI module, or run with --workers 1"
 
 
+def _mismatch(sign: str, vendor: str) -> InputError:
+    return InputError(
+        f"{sign}: the launcher does not match the MPI library, {vendor}. Use that library's own mpiexec, or "
+        f"`srun --mpi={'pmix' if vendor == 'Open MPI' else 'pmi2'}` (the key `mpi` of a site profile)"
+    )
+
+
 def _world_size() -> int:
     try:
         import mpi4py
 
-        mpi4py.rc.thread_level = "funneled"
+        mpi4py.rc.initialize, mpi4py.rc.finalize = False, True
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
-        raise InputError(
-            f"no MPI library could be loaded ({str(error).splitlines()[0]}). {MPI_REMEDY}"
-        ) from error
+        cause = str(error).splitlines()[0]
+        raise InputError(f"no MPI library could be loaded ({cause}). {MPI_REMEDY}") from error
+    vendor = MPI.get_vendor()[0]
+    if vendor == "MPICH" and "PMIX_RANK" in os.environ and "PMI_RANK" not in os.environ:
+        from importlib import metadata
+
+        if list(metadata.distributions(name="mpich")):  # that build would abort
+            raise _mismatch("the launcher speaks PMIx, and the MPICH from PyPI does not", vendor)
+    if not MPI.Is_initialized():
+        MPI.Init_thread(MPI.THREAD_FUNNELED)
     if MPI.COMM_WORLD.size == 1 and launched_ranks() > 1:
-        vendor = MPI.get_vendor()[0]
-        raise InputError(
-            f"the launcher started {launched_ranks()} processes, but each is alone in its MPI world: the "
-            f"launcher does not match the MPI library, {vendor}. Use that library's own mpiexec, or "
-            f"`srun --mpi={'pmix' if vendor == 'Open MPI' else 'pmi2'}` (the key `mpi` of a site profile)"
-        )
+        raise _mismatch(f"each of the {launched_ranks()} processes is alone in its MPI world", vendor)
     return MPI.COMM_WORLD.size
 
 

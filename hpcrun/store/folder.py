@@ -12,6 +12,7 @@ Reading it takes the standard library alone.
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -97,6 +98,14 @@ def read_record(path: Path) -> dict[str, Any] | None:
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}, and this hpcrun reads {FORMAT_VERSION}")
     return record
+
+
+def refuse_foreign_manifest(folder: Path) -> None:
+    """Raise InputError if ``write_manifest`` would replace another program's file, or a newer hpcrun's."""
+    path, ours = folder / MANIFEST, f'{{"format_version": {FORMAT_VERSION}, "tasks"'.encode()
+    with suppress(OSError), path.open("rb") as file:
+        if not ours.startswith(file.read(len(ours))):
+            raise InputError(f"{path} was not written by this hpcrun. Remove it, or choose another --out")
 
 
 def write_manifest(folder: str | Path, tasks: Iterable[Task]) -> None:

@@ -5,6 +5,7 @@ import pty
 import subprocess
 from collections import Counter
 from contextlib import suppress
+from importlib import metadata
 
 import pytest
 
@@ -87,11 +88,25 @@ def test_bad_options_are_refused(tmp_path, options, message):
     assert not campaign.out.exists()
 
 
+def test_another_programs_manifest_is_left_alone_and_a_cut_one_is_replaced(tmp_path):
+    campaign = StandIn(tmp_path, "a")
+    campaign.out.mkdir()
+    manifest = campaign.out / "manifest.json"
+    manifest.write_text('{"name": "mine"}')
+    assert "not written by this hpcrun" in campaign.run("--workers", 1, status=2)
+    assert manifest.read_text() == '{"name": "mine"}'
+    manifest.write_text('{"format_ver')
+    campaign.run("--workers", 1)
+    assert hpcrun.status(campaign.out).done == ["a/m/p"]
+
+
 def test_a_launcher_of_another_mpi_is_refused(tmp_path):
     campaign = StandIn(tmp_path, "a")
     output = execute(campaign.command(), 2, SLURM_STEP_NUM_TASKS="4", SLURM_PROCID="0")
     assert "does not match the MPI library" in output
     assert "srun --mpi=" in output
+    if list(metadata.distributions(name="mpich")):
+        assert "--mpi=pmi2" in execute(campaign.command(), 2, SLURM_STEP_NUM_TASKS="4", PMIX_RANK="0")
     assert not campaign.out.exists()
     execute(campaign.command("--workers", 1), 0, SLURM_NTASKS="4")  # a batch script's own process
 
