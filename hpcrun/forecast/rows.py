@@ -1,0 +1,114 @@
+"""The rows of the ``forecast`` table for one injection."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from hpcrun.core.priors import PARAMETERS
+from hpcrun.core.regime import critical_snr, ff_threshold, regime
+from hpcrun.core.specs import Injection, Prior, Task, WaveformSpec
+from hpcrun.forecast import significance
+from hpcrun.forecast.errors import Errors, Widths, errors_of
+from hpcrun.forecast.prediction import Prediction, Projection, predict, project, true_point
+from hpcrun.gw.data import Data
+
+
+class Forecaster:
+    """Forecasts for the ``tasks`` of one source, which share projections and baselines."""
+
+    def __init__(self, tasks: Sequence[Task], injection: Injection, data: Data, widths: Widths) -> None:
+        self._tasks, self._injection, self._widths = tasks, injection, widths
+        self._calibrated = any(data.calibration)
+        self._data = replace(data, calibration=(None,) * len(data.calibration))
+        self._projections: dict[str, Projection] = {}
+        self._predictions: dict[str, Prediction] = {}
+
+    def row(self, task: Task) -> dict[str, Any]:
+        """Errors are those of the most biased deviation or, in GR, of the chirp mass."""
+        prediction = self._predict(task.model.waveform, task.prior)
+        family, snr = prediction.family, self._data.truth["network_snr"]
+        deviations = [name for name in family.space.deviations if name in family.names]
+        errors = max(
+            (errors_of(prediction, name, self._widths) for name in deviations or family.names[:1]),
+            key=lambda each: abs(each.normalised_bias),
+        )
+        count, cycles = _parameter_count(prediction), prediction.projection.effective_cycles
+        threshold, doubt = ff_threshold(count, snr), "calibration" if self._calibrated else errors.doubt
+        row: dict[str, Any] = {
+            "parameter": errors.parameter,
+            "match": prediction.projection.match,
+            "one_minus_ff": prediction.one_minus_ff,
+            "effective_cycles": cycles,
+            "systematic_error": errors.systematic,
+            "statistical_error": errors.statistical,
+            "normalised_bias": errors.normalised_bias,
+            "critical_snr": critical_snr(snr, errors.normalised_bias),
+            "linear_holds": not doubt,
+            "doubt": doubt,
+            "snr": snr,
+            "ff_threshold": threshold,
+            "linear_bias": errors.linear_bias,
+            "fisher_sigma": errors.fisher_sigma,
+            "cycles_accurate": significance.accurate_cycles(count, snr),
+            "cycles_residual": significance.residual_cycles(cycles, prediction.one_minus_ff, threshold),
+        }
+        if not deviations:
+            return row
+        row |= _evidence(prediction, self._baseline(task), errors)
+        if not any(self._data.truth[deviation.name] for deviation in self._injection.waveform.deviations):
+            row["regime"] = regime(
+                errors.normalised_bias, row["ln_bf_vs_gr"], prediction.one_minus_ff, threshold
+            )
+        return row
+
+    def _baseline(self, task: Task) -> Prediction:
+        """The model's baseline or, if the source is not recovered with that, the model without deviations."""
+        for other in self._tasks:
+            if (other.model.name, other.prior.name) == (task.model.baseline, task.prior.name):
+                return self._predict(other.model.waveform, other.prior)
+        return self._predict(replace(task.model.waveform, deviations=()), task.prior)
+
+    def _predict(self, spec: WaveformSpec, prior: Prior) -> Prediction:
+        own = {*PARAMETERS, *(deviation.name for deviation in spec.deviations)}
+        ranges = {name: limits for name, limits in sorted(prior.ranges.items()) if name in own}
+        if (key := repr((spec, replace(prior, name="", ranges=ranges)))) not in self._predictions:
+            truth = true_point(self._injection, spec, self._data)
+            active = replace(spec, deviations=tuple(d for d in spec.deviations if truth[d.name]))
+            if repr(active) not in self._projections:
+                point = true_point(self._injection, active, self._data)
+                self._projections[repr(active)] = project(active, self._data, point)
+            in_gr = self._predict(replace(spec, deviations=()), prior) if spec.deviations else None
+            self._predictions[key] = predict(spec, prior, self._data, self._projections[repr(active)], in_gr)
+        return self._predictions[key]
+
+
+def _parameter_count(prediction: Prediction) -> int:
+    """All free parameters, with the distance and the orientation that a family solves for."""
+    family = prediction.family
+    near, far = family.prior.ranges["luminosity_distance"]
+    return len(family.names) + 3 * family.simple + (far > near)
+
+
+def _evidence(model: Prediction, baseline: Prediction, errors: Errors) -> dict[str, float]:
+    """The Bayes factors. One against a baseline with other parameters than the model's is NaN."""
+    family = model.family
+    volume = family.widths[family.names.index(errors.parameter)]
+    best = errors.systematic + model.projection.point.get(errors.parameter, 0.0)
+    laplace = ln_bf = math.nan
+    if set(baseline.family.names) == set(family.names) - (
+        set(family.space.deviations) - set(baseline.family.names)
+    ):
+        fits = [replace(each.at_truth, residual=-2 * each.summits.ln_l[0]) for each in (model, baseline)]
+        laplace = ln_bf = significance.laplace_ln_bf(fits[0], fits[1], prior_volume=1.0)
+        if model.ridge and baseline.ridge:
+            ln_bf = model.ridge.ln_evidence - baseline.ridge.ln_evidence
+    cycles = model.projection.effective_cycles
+    return {
+        "ln_bf_vs_gr": ln_bf,
+        "ln_bf_laplace": laplace,
+        "ln_bf_savage_dickey": significance.savage_dickey_ln_bf(best, errors.fisher_sigma, volume),
+        "cycles_preferred": significance.preferred_cycles(
+            cycles, errors.systematic, errors.fisher_sigma, volume
+        ),
+    }
