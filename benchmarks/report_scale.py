@@ -25,7 +25,7 @@ def measure(folder, count):
     report = write_report(summary, pictures)
     print(f"{count} results: {len(pictures)} figures in {drawn - start:.1f} CPU seconds", *notes, sep="\n")
     print(
-        f"report.html of {report.stat().st_size / 1e6:.1f} MB in {time.process_time() - drawn:.1f} CPU seconds"
+        f"report.html of {report.stat().st_size / 1e6:.1f} MB: {time.process_time() - drawn:.1f} CPU seconds"
     )
     print(f"peak memory with tables: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

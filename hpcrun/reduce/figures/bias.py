@@ -123,8 +123,8 @@ def _wheel(axes: Axes, angles: np.ndarray, names: Sequence[str], largest: float)
     for angle, name in zip(angles, names, strict=True):
         x, y = rim * np.cos(angle), rim * np.sin(angle)
         axes.plot([0, x], [0, y], color="0.6", lw=0.6, zorder=1)
-        axes.text(1.12 * x, 1.09 * y, name, ha="center", va="center", fontsize=13)
-    axes.set(xlim=(-1.22 * rim, 1.22 * rim), ylim=(-1.16 * rim, 1.16 * rim))
+        axes.text(1.15 * x, 1.11 * y, name, ha="center", va="center", fontsize=13)
+    axes.set(xlim=(-1.28 * rim, 1.28 * rim), ylim=(-1.18 * rim, 1.18 * rim))
     axes.set_axis_off()
 
 

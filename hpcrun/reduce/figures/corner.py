@@ -19,7 +19,7 @@ from hpcrun.reduce.figures.style import colour, styled
 USUAL = ("chirp_mass", "mass_ratio", "chi_eff", "chi_p", "luminosity_distance")
 SHARES = (0.9, 0.5)
 
-_MARGIN, _GAP = 0.8, 0.06  # inches
+_GAP = 0.06  # inches
 _BEST_FIT = {"marker": "X", "ms": 6, "mec": "white", "mew": 0.5, "ls": ""}
 
 
@@ -47,17 +47,17 @@ def corner_plot(
     if not parameters:
         raise InputError("there is no parameter to draw: name some that vary")
     require(parameters, posteriors)
-    scales = [scale_for(name, posteriors) for name in parameters]
+    scales = [scale_for(name, posteriors, best_fits=len(parameters) > 1) for name in parameters]
 
-    count = len(scales)
+    count, margin = len(scales), 1.05 if any("\n" in scale.label for scale in scales) else 0.8
     panel = float(np.clip(5.6 / count, 1.1, 2.2))
-    heading = text(title, int(12 * (count * panel + _MARGIN)))
-    top = 0.3 + 0.18 * heading.count("\n") + 0.15 if title else 0.15
-    width, height = _MARGIN + count * panel + (0.15 if count > 1 else 2), _MARGIN + count * panel + top
+    heading = text(title, int(12 * (count * panel + margin)))
+    top = 0.35 + 0.18 * heading.count("\n") if title else 0.15
+    width, height = margin + count * panel + (0.15 if count > 1 else 2), margin + count * panel + top
     figure = Figure(figsize=(width, height))
     for row, y in enumerate(scales):
         for column, x in enumerate(scales[: row + 1]):
-            left, bottom = _MARGIN + column * panel, _MARGIN + (count - 1 - row) * panel
+            left, bottom = margin + column * panel, margin + (count - 1 - row) * panel
             axes = figure.add_axes(
                 (left / width, bottom / height, (panel - _GAP) / width, (panel - _GAP) / height)
             )
@@ -121,10 +121,11 @@ def _draw_pairs(axes: Axes, x: Scale, y: Scale, posteriors: Sequence[Posterior])
 
 def _frame(axes: Axes, x: Scale, y: Scale | None, panel: float, *, left: bool, bottom: bool) -> None:
     """Ticks and labels. The labels stand at fixed places, which aligns them and saves measuring the ticks."""
-    away = -0.48 / (panel - _GAP)
+    slanted = panel < 1.8
+    below, beside = -(0.45 if slanted else 0.25) / (panel - _GAP), -0.48 / (panel - _GAP)
     for axis, scale, outer, place in (
-        (axes.xaxis, x, bottom, (0.5, away)),
-        (axes.yaxis, y, left, (away, 0.5)),
+        (axes.xaxis, x, bottom, (0.5, below)),
+        (axes.yaxis, y, left, (beside, 0.5)),
     ):
         axis.set_label_coords(*place)
         if scale:
@@ -133,7 +134,7 @@ def _frame(axes: Axes, x: Scale, y: Scale | None, panel: float, *, left: bool, b
             inset = 0.04 * (high - low)  # a label at the very end would run into its neighbour's
             axis.set_ticks([tick for tick in axis.get_majorticklocs() if low + inset < tick < high - inset])
             axis.set_tick_params(
-                label1On=outer, length=2.5, labelrotation=45 * (axis is axes.xaxis and panel < 1.8)
+                label1On=outer, length=2.5, labelrotation=45 * (axis is axes.xaxis and slanted)
             )
             axis.set_label_text(scale.label if outer else "")
     axes.set_title("", y=1)

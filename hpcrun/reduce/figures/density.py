@@ -1,7 +1,7 @@
 """Smooth densities for drawing. They keep a prior's edge sharp, separate modes apart, and a ridge thin."""
 
 from dataclasses import dataclass
-from math import inf
+from math import inf, isqrt
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -24,7 +24,7 @@ class Surface:
 
 def curve(samples: np.ndarray, bounds: Limits = OPEN) -> tuple[np.ndarray, np.ndarray]:
     """Points and the normalised density there: a Gaussian kernel estimate, reflected at ``bounds``."""
-    edges, width = _cells(samples, bounds, 1.1 * samples.size ** (-1 / 5), 256)
+    edges, width = _cells(samples, bounds, 1.15 * samples.size ** (-1 / 5), 256)
     density = gaussian_filter(np.histogram(samples, edges, density=True)[0], width)
     return _points(edges), np.pad(density, 1, "edge")
 
@@ -36,7 +36,7 @@ def surface(
     x0 = x.mean()
     slope = np.cov(x, y)[0, 1] / x.var(ddof=1)
     slope *= _RIDGE < abs(slope) * x.std() / y.std() < 1 - 1e-9
-    across, share = y - slope * (x - x0), 1.2 * x.size ** (-1 / 6)
+    across, share = y - slope * (x - x0), 1.25 * x.size ** (-1 / 6)
     x_edges, x_width = _cells(x, x_bounds, share, 64)
     y_edges, y_width = _cells(across, OPEN if slope else y_bounds, share, 64)
     counts = np.histogram2d(x, across, (x_edges, y_edges))[0]
@@ -49,12 +49,17 @@ def surface(
 
 
 def _cells(samples: np.ndarray, bounds: Limits, share: float, count: int) -> tuple[np.ndarray, float]:
-    """Cells' edges, and the kernel's width in cells: ``share`` of the width of the narrowest mode."""
-    ordered, quarter = np.sort(samples), max(samples.size // 4, 1)
-    narrowest = np.min(ordered[quarter:] - ordered[:-quarter]) / 0.6  # about sigma, for one Gaussian
-    width = share * np.clip(narrowest, samples.std() / 3, samples.std())
+    """Cells' edges, and the kernel's width in cells.
+
+    That is ``share`` of the width of a Gaussian with the samples' entropy, to which gaps between modes add
+    nothing. The entropy comes from spacings (Vasicek 1976, J. R. Stat. Soc. B 38, 54).
+    """
+    ordered, step = np.sort(samples), max(isqrt(samples.size), 1)
+    spacings = np.maximum(ordered[step:] - ordered[:-step], 1e-4 * samples.std()) * samples.size / step
+    width = share * np.exp(np.log(spacings).mean()) / np.sqrt(2 * np.pi * np.e)
     first, last = ordered[0], ordered[-1]
     low, high = max(first - 3 * width, min(bounds[0], first)), min(last + 3 * width, max(bounds[1], last))
+    count = int(np.clip(1.5 * (high - low) / width, count, 4 * count))
     return np.linspace(low, high, count + 1), float(width * count / (high - low))
 
 

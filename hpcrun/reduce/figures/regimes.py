@@ -41,7 +41,9 @@ def regime_map(verdicts: pd.DataFrame, title: str = "") -> Figure:
     figure = Figure(figsize=(7, 3.9))
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(1, 2.6))
     left.set(xlim=(-0.06, 1.06), xticks=(0, 0.5, 1), facecolor=SHADE, yscale="log")
-    left.set_ylim(min(0.1, rows["residual"].min()) / 3, max(10, rows["residual"].max()) * 5)
+    low, high = min(0.2, rows["residual"].min()), max(5, rows["residual"].max())
+    room = (high / low) ** 0.26  # for the regions' names
+    left.set_ylim(low / room, high * room)
     left.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     left.yaxis.set_minor_locator(NullLocator())
     left.set(

@@ -88,7 +88,7 @@ class Scale:
         return (low - self.offset) / self.unit, (high - self.offset) / self.unit
 
 
-def scale_for(name: str, posteriors: Sequence[Posterior]) -> Scale:
+def scale_for(name: str, posteriors: Sequence[Posterior], *, best_fits: bool = False) -> Scale:
     """The axis that shows the bulk of each posterior and its truth, and ends where the priors do."""
     posteriors = [posterior for posterior in posteriors if posterior.varies(name)]
     pooled = np.concatenate([posterior.samples[name] for posterior in posteriors])
@@ -99,7 +99,8 @@ def scale_for(name: str, posteriors: Sequence[Posterior]) -> Scale:
             scale, centre=ends.mean() if np.ptp(ends) < 0.9 * PERIODS[name] else PERIODS[name] / 2
         )
     shown = [[*np.quantile(scale.samples(one), (_TAIL, 1 - _TAIL)), scale.truth(one)] for one in posteriors]
-    low, high = np.nanmin(shown), np.nanmax(shown)
+    marks = [float(scale.place(one.best_fit.get(name, nan))) for one in posteriors if best_fits]
+    low, high = np.nanquantile([*np.ravel(shown), *marks], (0, 1))
     bounds = np.array([scale.bounds(posterior) for posterior in posteriors])
     margin = 0.08 * (high - low) or inf
     low, high = max(low - margin, min(bounds.min(), low)), min(high + margin, max(bounds.max(), high))
@@ -107,7 +108,7 @@ def scale_for(name: str, posteriors: Sequence[Posterior]) -> Scale:
         low, high = scale.place(pooled).min(), scale.place(pooled).max()
     exponent = power_of_ten(max(abs(low), abs(high)))
     deviations = [deviation for posterior in posteriors for deviation in posterior.deviations]
-    words = label(name, deviations, exponent=exponent, offset=f"{scale.offset:.2f}" if scale.offset else "")
+    words = label(name, deviations, exponent=exponent) + (f"\n+ {scale.offset:.2f} s" if scale.offset else "")
     unit = 10.0**exponent
     return replace(scale, label=words, limits=(low / unit, high / unit), unit=unit)
 

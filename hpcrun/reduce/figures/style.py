@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
+from math import ceil
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -82,9 +83,10 @@ def finish(figure: Figure, title: str, handles: Sequence[Artist] = (), labels: S
         figure.suptitle(text(title, width=int(12 * width)))
     if handles:
         longest = max(len(re.sub(r"\\[a-z]+|[${}_]", "", line)) for it in labels for line in it.split("\n"))
-        columns = max(1, min(len(labels), int(width / (0.6 + 0.07 * longest))))
-        figure.legend(handles, labels, loc="outside lower center", ncols=columns)
-        figure.set_figheight(figure.get_figheight() + 0.18 * -(-len(labels) // columns))
+        columns = max(1, min(len(labels), int(width / (0.55 + 0.06 * longest))))
+        rows = ceil(len(labels) / columns)
+        figure.legend(handles, labels, loc="outside lower center", ncols=ceil(len(labels) / rows))
+        figure.set_figheight(figure.get_figheight() + 0.18 * rows)
     ConstrainedLayoutEngine(w_pad=0.06, h_pad=0.05).execute(figure)
     return figure
 

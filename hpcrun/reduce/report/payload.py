@@ -14,7 +14,7 @@ MOST_ROWS = 50_000
 
 # A longer table keeps the rows in which the first of these that it has is largest in size.
 _INTEREST = ("normalised_bias", "jsd_bits", "audit_error")
-_LEADING = ("campaign", "source", "model", "prior", "parameter", "regime")
+_LEADING = ("campaign", "source", "model", "prior", "parameter", "regime", "normalised_bias")
 _SHOWN_FIRST = ("audit_error", "effective_samples", "ln_bf_noise", "ln_bf_noise_error", "one_minus_ff", "snr")
 
 
@@ -51,7 +51,7 @@ def _cut(table: pd.DataFrame) -> pd.DataFrame:
     interest = next((table[name].abs() for name in _INTEREST if name in table), None)
     if len(table) > MOST_ROWS and interest is not None:
         table = table.loc[interest.sort_values(ascending=False).index[:MOST_ROWS]].sort_index()
-    leading = [name for name in _LEADING if "regime" in table]
+    leading = [name for name in _LEADING if name in table and "normalised_bias" in table]
     return table[[*leading, *table.columns.drop(leading)]].head(MOST_ROWS).dropna(axis="columns", how="all")
 
 
