@@ -2,8 +2,8 @@
 
     python benchmarks/corners.py --count 40 --seed 1 --out runs/corners
 
-The sources have total masses of 8 to 100, mass ratios down to 1/8, SNRs of 8 to 100, one to four detectors and
-Gaussian noise. Half are recovered with a ppE term.
+The sources have total masses of 8 to 100, mass ratios down to 1/8, SNRs of 8 to 100, one to four detectors
+and Gaussian noise. Half are recovered with a ppE term.
 """
 
 import argparse
@@ -22,7 +22,10 @@ MODELS = {
     "d": {"approximant": "IMRPhenomD"},
     "xas": {"approximant": "IMRPhenomXAS"},
     "d_1pn": {"approximant": "IMRPhenomD", "deviations": {"beta": {"ppe_index": -3, "range": [-1, 1]}}},
-    "xas_dipole": {"approximant": "IMRPhenomXAS", "deviations": {"beta": {"ppe_index": -7, "range": [-2e-4, 2e-4]}}},
+    "xas_dipole": {
+        "approximant": "IMRPhenomXAS",
+        "deviations": {"beta": {"ppe_index": -7, "range": [-2e-4, 2e-4]}},
+    },
 }
 
 
@@ -45,7 +48,9 @@ def source(rng: np.random.Generator) -> dict:
         "approximant": approximant,
         "noise": "gaussian",
         "parameters": {name: float(value) for name, value in parameters.items()},
-        "detectors": {str(name): CURVES[name] for name in rng.choice(list(CURVES), rng.integers(1, 5), replace=False)},
+        "detectors": {
+            str(name): CURVES[name] for name in rng.choice(list(CURVES), rng.integers(1, 5), replace=False)
+        },
         "data": {"duration": 128 if total < 12 else 64 if total < 20 else 32 if total < 40 else 8},
         "models": [str(rng.choice(list(MODELS)))],
     }

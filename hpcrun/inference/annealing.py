@@ -20,7 +20,8 @@ _RANKS = np.array([0, 16, 64, 128, 256, 512])  # of the sample at whose likeliho
 def _normalised(exponent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weights (templates, samples), each row adding up to 1, and each template's share.
 
-    The shares follow the templates' evidences weakly: no poor template takes many samples, and no good one all.
+    The shares follow the templates' evidences weakly: no poor template takes many samples, and no good one
+    all.
     """
     tops = exponent.max(axis=1, keepdims=True)
     weights = np.exp(np.maximum(exponent - tops, -60))

@@ -38,8 +38,9 @@ def audit(
 ) -> Audit:
     """Check posterior ``samples``, whose points of the cube were given the marginalised ``ln_l``.
 
-    The fast likelihood is held against the full grid's. The marginalisation is held against an integral of the
-    full grid's overlaps, with extrinsic samples learnt afresh from the prior. Both include a point of the tail.
+    The fast likelihood is held against the full grid's. The marginalisation is held against an integral of
+    the full grid's overlaps, with extrinsic samples learnt afresh from the prior. Both include a point of the
+    tail.
     """
     problem = likelihood.problem
     chosen = [np.argsort(ln_l)[len(ln_l) // 100], *rng.choice(len(ln_l), _GRID_POINTS - 1)]

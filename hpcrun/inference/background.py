@@ -1,9 +1,11 @@
 """The rest of the prior, for a signal so weak that faint sources and peaks of the noise can compete with it.
 
-In Gaussian noise the expected evidence of any region is its prior probability. So nothing else counts once the
-signal's evidence is large. Otherwise the chirp masses are covered slab by slab, each with a carrier of its own,
-from the heaviest down, until what is left is expected to hold a negligible share.
+In Gaussian noise the expected evidence of any region is its prior probability. So nothing else counts once
+the signal's evidence is large. Otherwise the chirp masses are covered slab by slab, each with a carrier of
+its own, from the heaviest down, until what is left is expected to hold a negligible share.
 """
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,7 +34,7 @@ def slabs(
     cube = prior_draws(space, Box.whole(len(space.names)), 4096, rng)
     left, boxes = own.density(cube) == 0, []
     chirps = (np.maximum(_EDGES, 1e-6) / newtonian_cycles(1, 20)) ** -0.6
-    for high, low in zip(chirps, chirps[1:], strict=False):
+    for high, low in pairwise(chirps):
         box = chirp_box(space, low, high, least=0)
         if np.log(left.mean() / _NEGLIGIBLE + 1e-300) < max(ln_evidence, 0) or (box.low >= box.high).any():
             continue

@@ -45,7 +45,7 @@ def quadrupole_only(spec: WaveformSpec) -> WaveformSpec:
 def passage_times(
     spec: WaveformSpec, band: Band, points: Points, at: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """When each binary's quadrupole passes the frequencies ``at``, and its amplitude, without in-plane spins."""
+    """When the quadrupole passes the frequencies ``at``, and its amplitude, without in-plane spins."""
     zeros = np.zeros(len(points["mass_1"]))
     names = ("mass_1", "mass_2", "spin_1z", "spin_2z", *(deviation.name for deviation in spec.deviations))
     aligned = {name: points.get(name, zeros) for name in names} | {"iota": zeros}

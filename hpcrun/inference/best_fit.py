@@ -62,7 +62,7 @@ def _profile(
 
 @dataclass(frozen=True)
 class Landscape:
-    """ln L of rows of (intrinsic cube, extrinsic cube), whose ``offset`` is the position in the filter's times."""
+    """ln L of rows of (intrinsic cube, extrinsic cube), with ``offset`` spanning the filter's times."""
 
     problem: Problem
     filter: Filter
@@ -127,7 +127,7 @@ class Landscape:
         cuts = {"type": "ineq", "fun": lambda x: local(x)[0][1:], "jac": lambda x: local(x)[1][1:]}
         found = minimize(
             lambda x: local(x)[0][0], stencil[0], jac=lambda x: local(x)[1][0], method="SLSQP",
-            constraints=cuts, options={"ftol": 1e-5, "maxiter": 15 * len(free)},
+            constraints=cuts, options={"ftol": 1e-5, "maxiter": 100},
         )  # fmt: skip
         values = local(found.x)[0]
         return self._fit(rows(found.x[None]) if values[0] < 0 and values[1:].min() > -1e-6 else start[None])
@@ -152,7 +152,7 @@ def make_landscape(problem: Problem, tuned: Filter, cube: np.ndarray, weights: n
     """The landscape of a filter, straightened along weighted points of the intrinsic cube."""
     geometry = problem.intrinsic.cube
     trends = fit_trends(cube, _unfold(cube), weights, geometry.loose, geometry.tight)
-    return Landscape(problem, tuned, problem.prior.ranges["luminosity_distance"], trends)
+    return Landscape(problem, tuned, (problem.table.near, problem.table.far), trends)
 
 
 def starting_points(

@@ -57,7 +57,7 @@ def _interpolate(values: np.ndarray, position: float) -> float:
 
 @leaf
 def _integrand(table: DistanceTable, snr: float, sigma: float, values: np.ndarray) -> tuple[float, float]:
-    """Fill ``values`` with the integral's terms, relative to the peak; return the first ln(a) and the step."""
+    """Fill ``values`` with the integral's terms, over the peak's; return the first ln(a) and the step."""
     low, high = sigma / table.far, sigma / table.near
     peak = min(max(snr, low), high)
     reach = math.sqrt((peak - snr) ** 2 + 64) - abs(peak - snr)
@@ -115,7 +115,7 @@ def draw_distances(
     for n in range(len(norms)):
         sigma = math.sqrt(norms[n])
         start, step = _integrand(table, overlaps[n] / sigma, sigma, values)
-        node, left = 0, quantiles[n] * values.sum()
+        node, left = 0, (1 - quantiles[n]) * values.sum()
         while node < _NODES - 1 and left > values[node]:
             left -= values[node]
             node += 1

@@ -211,7 +211,7 @@ def _ln_norms(space: IntrinsicSpace) -> np.ndarray:
     for block in range(200):
         index = np.arange(_NORMALISING_POINTS) + block * _NORMALISING_POINTS + 0.5
         densities = np.exp(space.ln_densities(np.outer(index, steps) % 1))
-        totals, inside = totals + densities.mean(axis=0), inside + np.count_nonzero(densities[:, 0])
+        totals, inside = totals + densities.mean(axis=0), inside + int(np.count_nonzero(densities[:, 0]))
         if inside > _NORMALISING_POINTS * (1 + space.precessing):
             break
     if inside < 1000:

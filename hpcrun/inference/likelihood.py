@@ -22,7 +22,7 @@ from hpcrun.inference.proposal import Box
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Error budgets in ln L, which a failed audit halves. ``effort`` scales the learning of the extrinsic set."""
+    """Error budgets in ln L, which a failed audit tightens. ``effort`` scales the extrinsic set."""
 
     nodes: float = 0.02
     time: float = 0.01
@@ -64,7 +64,8 @@ def make_problem(
     orders = layout(spec, data.band).orders
     setting = Setting(
         orders, (0,) if intrinsic.face_on else (0, 1), orders.index(2), signal.loudest,
-        data.network.travel_times(signal.loudest), *extrinsic.times, intrinsic.samples_phase, extrinsic.folded,
+        data.network.travel_times(signal.loudest), extrinsic.limits["offset"][1], *extrinsic.times,
+        intrinsic.samples_phase, extrinsic.folded,
     )  # fmt: skip
     return Problem(spec, prior, intrinsic, extrinsic, setting, signal)
 
@@ -142,14 +143,14 @@ class Likelihood:
 
 
 def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:
-    """The arrival times, in any detector, that are integrated over for a signal's ``arrival`` in the loudest."""
+    """The times integrated over, in any detector, for a signal's ``arrival`` in the loudest."""
     travel = problem.setting.travel.max()
     if problem.weak:
         return (
             problem.setting.earliest - EARTH_RADIUS - travel,
             problem.setting.latest + EARTH_RADIUS + travel,
         )
-    margin = problem.extrinsic.limits["offset"][1] + travel
+    margin = problem.setting.reach + travel
     return arrival - margin, arrival + margin
 
 
@@ -162,7 +163,7 @@ def tune(
     accuracy: Accuracy,
     rng: np.random.Generator,
 ) -> Part:
-    """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the cube's points ``examples``."""
+    """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the ``examples``."""
     points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
     basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
     basis = refine_nodes(basis, data, points, accuracy.nodes / signal.snr, 1200 * accuracy.effort)

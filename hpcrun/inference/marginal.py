@@ -1,8 +1,8 @@
 """The likelihood averaged over the extrinsic parameters, by importance sampling.
 
-Each sample of an ``ExtrinsicSet`` is moved to a peak of the SNR series at hand, so that one set serves a whole
-posterior. With several harmonics it also picks one of the peaks in phase, and a phase about it. Every step
-keeps the estimate of L unbiased. The sum goes on until its estimated error is small enough.
+Each sample of an ``ExtrinsicSet`` is moved to a peak of the SNR series at hand, so that one set serves a
+whole posterior. With several harmonics it also picks one of the peaks in phase, and a phase about it. Every
+step keeps the estimate of L unbiased. The sum goes on until its estimated error is small enough.
 """
 
 import math
@@ -33,6 +33,7 @@ class Setting(NamedTuple):
     dominant: int
     loudest: int
     travel: np.ndarray
+    reach: float
     earliest: float
     latest: float
     fixed_phase: bool
@@ -153,7 +154,7 @@ def _sample_phase(
 @kernel
 def _cells(overlaps: Overlaps, setting: Setting, point: int) -> np.ndarray:
     """The peaks that the time prior allows, as (left, summit, right, cumulative chance, -ln chance)."""
-    peaks = find_peaks(overlaps, point, setting.dominant, setting.loudest, setting.travel, 1.0)
+    peaks = find_peaks(overlaps, point, setting.dominant, setting.loudest, setting.travel, 1.0, setting.reach)
     start, slack = overlaps.starts[point], EARTH_RADIUS
     late_enough = start + peaks[:, 2] * overlaps.step > setting.earliest - slack
     peaks = peaks[late_enough & (start + peaks[:, 0] * overlaps.step < setting.latest + slack)]
@@ -264,9 +265,9 @@ def marginalise(
             used += BLOCK
             variance = squares / total**2 - 1 / used if total > 0 else 1.0
             shortfall = typical[point] - top - math.log(total / used + 1e-300)
-            if variance < min(tolerance**2 * math.exp(min(max(shortfall - 1, 0.0), 20.0)), 0.1):
+            if variance < min(tolerance**2 * math.exp(min(max(shortfall - 2, 0.0), 20.0)), 0.1):
                 break
-            if shortfall > 4 + 8192 / used:
+            if shortfall > 5 + 8192 / used:
                 break
         result[point] = (
             top + math.log(total / used) if total > 0 else -np.inf,

@@ -21,7 +21,7 @@ from hpcrun.inference.proposal import Box, Cloud, Cube, Proposal, fit_cloud
 from hpcrun.inference.weights import ln_sum, normalised, resample
 
 _MOST_CALLS_PER_LIVE_POINT = 200
-_REMAINING_LN_EVIDENCE = 1.5
+_REMAINING_LN_EVIDENCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,17 @@ class Exploration:
     def examples(self, count: int, power: float, rng: np.random.Generator) -> np.ndarray:
         return self.cube[resample(self.weights(power), count, rng)]
 
+    def within(self, depth: float, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Points that fill evenly the region in which ``ln_target`` is less than ``depth`` below its best."""
+        inside = self.ln_target > self.ln_target.max() - depth
+        return self.cube[resample(np.exp(self.ln_volume) * inside, count, rng)]
+
     def cloud(self, geometry: Cube, power: float, components: int, rng: np.random.Generator) -> Cloud:
         return fit_cloud(geometry, self.cube, self.weights(power), components, 5, rng)
 
 
 class _Candidates(InternalSampler):
-    """Hands dynesty points that were evaluated in a batch, and fits a new proposal as the live points move."""
+    """Hands dynesty points that were evaluated in a batch, in place of its own proposals."""
 
     def prepare_sampler(self, loglstar: float, nested_sampler: Any, **_: Any) -> list[SamplerReturn]:
         cube, ln_target = self.input_kwargs["next_above"](loglstar, nested_sampler.live_u)
@@ -62,8 +67,12 @@ def explore(
     box: Box,
     live: int,
     rng: np.random.Generator,
+    start: np.ndarray | None = None,
 ) -> Exploration:
-    """Nested sampling in ``box``, under the sum of the spin priors, with nuisance parameters at their medians."""
+    """Nested sampling in ``box``, or in the part of it that the points ``start`` fill.
+
+    The prior is the sum of the spin priors, with the nuisance parameters at their medians.
+    """
     geometry = space.cube
     main = replace(geometry, size=geometry.main, nuisances=0)
     inner = Box(box.low[: main.size], box.high[: main.size])
@@ -72,6 +81,8 @@ def explore(
     calls, fitted_at = 0, 0
     proposal: Proposal = inner
     level = np.inf
+    if start is not None:
+        proposal, level = _bound(main, start[:, : main.size], 0.1, rng)
 
     def padded(cube: np.ndarray) -> np.ndarray:
         return np.hstack([cube, np.full((len(cube), geometry.nuisances), 0.5)])
@@ -86,8 +97,7 @@ def explore(
                 raise _Exhausted
             if len(dead) > fitted_at + live / 2:
                 recent = np.vstack([live_points, dead[-live // 2 :]])
-                proposal = fit_cloud(main, recent, np.ones(len(recent)), 4, 12, rng)
-                fitted_at, level = len(dead), np.quantile(proposal.density(live_points), 0.3)
+                fitted_at, (proposal, level) = len(dead), _bound(main, recent, 0.45, rng)
             cube = _flattened(proposal, level, inner, live, rng)
             ln_prior = ln_sum(space.ln_densities(padded(cube)).T)
             cube, ln_prior = cube[ln_prior > -np.inf], ln_prior[ln_prior > -np.inf]
@@ -119,6 +129,14 @@ def explore(
     ln_volume = -np.minimum(np.arange(len(dead) + live), len(dead)) / live
     cube = padded(np.vstack([*dead, sampler.live_u]))
     return Exploration(cube, np.concatenate([values, sampler.live_logl]), ln_volume, calls)
+
+
+def _bound(
+    geometry: Cube, points: np.ndarray, outside: float, rng: np.random.Generator
+) -> tuple[Cloud, float]:
+    """A cloud for the points, and its density at the contour that leaves out the share ``outside``."""
+    cloud = fit_cloud(geometry, points, np.ones(len(points)), 4, 12, rng)
+    return cloud, float(np.quantile(cloud.density(points), outside))
 
 
 def _flattened(

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hpcrun.core.specs import Injection
+from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
-from hpcrun.inference import calibration
 from hpcrun.inference.best_fit import make_landscape, maximise, starting_points
 from hpcrun.inference.exact import inner, ln_likelihood, template
 from hpcrun.inference.likelihood import Likelihood, arrival_times
@@ -25,21 +24,19 @@ class Optimum:
     one_minus_ff: float
 
 
-def optimise(
-    steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, injection: Injection | None
-) -> Optimum:
-    problem, tuned = likelihood.problem, likelihood.parts[0].filter
+def optimise(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, task: Task) -> Optimum:
+    problem, tuned, injection = likelihood.problem, likelihood.parts[0].filter, task.source.injection
+    truth = point_in_model(task, data)
+    if (
+        injection and truth and injection.noise == "zero"
+    ):  # the data are a template, and none fits them better
+        return Optimum(truth, ln_likelihood(problem.spec, data, truth), 0.0)
     own = likelihood.owners(draws.cube) == 0
     cube, weights = draws.cube[own], draws.posterior([0, 1])[own]
     landscape = make_landscape(problem, tuned, cube, weights)
     terms = draws.joined(lambda each: each.values.draws[:, 0])[own]
     fits = maximise(steps, landscape, starting_points(landscape, cube, terms, weights))
-    candidates = [fits[0].point]
-    truth = injection and point_in_model(injection, problem.spec, data)
-    if truth:  # then the fitting factor is 1, and in zero noise the flat directions have their maximum here
-        candidates.append(dict.fromkeys(calibration.names(data), 0.0) | truth)
-    ln_ls = [ln_likelihood(problem.spec, data, point) for point in candidates]
-    best = Optimum(candidates[np.argmax(ln_ls)], max(ln_ls), 0.0 if truth else np.nan)
+    best = Optimum(fits[0].point, ln_likelihood(problem.spec, data, fits[0].point), 0.0 if truth else np.nan)
     if truth or injection is None or data.signal is None:
         return best
     if injection.noise != "zero":

@@ -5,6 +5,7 @@ overlap with the residual, and not in proportion to the SNR.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class Overlaps(NamedTuple):
 
 
 def time_step(carrier: Carrier, data: Data, snr: float, tolerance: float) -> float:
-    """The seconds between samples at which a cubic spline's aliasing, 2 (f step)^4, costs ``tolerance`` in ln L."""
+    """The step in seconds at which a cubic spline's aliasing, 2 (f step)^4, costs ``tolerance`` in ln L."""
     return float((tolerance / (2 * snr**2 * (carrier.power @ frequencies(data.band) ** 4))) ** 0.25)
 
 
@@ -44,7 +45,7 @@ def reach(carrier: Carrier, data: Data) -> float:
 
 
 def data_weights(data: Data, strain: np.ndarray, step: float) -> np.ndarray:
-    """4 d* / (T S), over the response of a cubic B-spline, so that its transform gives spline coefficients."""
+    """4 d* / (T S), over a cubic B-spline's response, so that its transform gives spline coefficients."""
     response = np.sinc(np.minimum(frequencies(data.band) * step, 0.5)) ** 4
     return 4 / data.band.duration * strain.conj() / data.psd / response
 
@@ -87,7 +88,7 @@ def make_filter(
     # Within a block of bins the same four splines are non-zero, and the time shifts differ by one factor.
     within = np.exp(-2j * np.pi * np.outer(np.arange(_BLOCK) / data.band.duration, arrivals))
     edges = np.union1d(np.flatnonzero(np.diff(first)) + 1, [*range(0, len(grid), _BLOCK), len(grid)])
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in pairwise(edges):
         block = (heterodyned[:, :, low:high] * splines[low:high].T).reshape(-1, high - low) @ within[
             : high - low
         ]

@@ -45,27 +45,37 @@ def single_detector(overlaps: Overlaps, point: int, dominant: int, variance: flo
 
 @kernel
 def find_peaks(
-    overlaps: Overlaps, point: int, dominant: int, loudest: int, travel: np.ndarray, variance: float
+    overlaps: Overlaps,
+    point: int,
+    dominant: int,
+    loudest: int,
+    travel: np.ndarray,
+    variance: float,
+    reach: float,
 ) -> np.ndarray:
     """Rows of (left edge, summit, right edge, score) in samples, which tile the loudest detector's times.
 
-    ``travel`` is the light travel time from that detector to each. The score adds each one's best ln L in reach.
+    ``travel`` is the light travel time from that detector to each, and the score adds each one's best ln L
+    within it. No edge lies over ``reach`` seconds from its summit: a long slope is cut into further rows.
     """
     ln_l = single_detector(overlaps, point, dominant, variance)
-    reach = np.ceil(travel / overlaps.step).astype(np.int64)
-    own, left, last = ln_l[loudest], 2 + reach.max(), ln_l.shape[1] - 3 - reach.max()
-    peaks, count = np.empty(((last - left) // 2 + 2, 4)), 0
+    apart, most = np.ceil(travel / overlaps.step).astype(np.int64), max(int(reach / overlaps.step) - 1, 1)
+    own, left, last = ln_l[loudest], 2 + apart.max(), ln_l.shape[1] - 3 - apart.max()
+    peaks, count = np.empty((last - left + 1, 4)), 0
     while left < last:
         top = left
         while top < last and own[top + 1] >= own[top]:
             top += 1
         right = top
-        while right < last and not own[right + 1] >= own[right]:
-            right += 1
+        if top - left > most:
+            right = top = min(left + most, top - most)
+        else:
+            while right < min(last, top + most) and not own[right + 1] >= own[right]:
+                right += 1
         summit, score = _summit(own, top)
         for d in range(len(ln_l)):
             if d != loudest:
-                best = top - reach[d] + np.argmax(ln_l[d, top - reach[d] : top + reach[d] + 1])
+                best = top - apart[d] + np.argmax(ln_l[d, top - apart[d] : top + apart[d] + 1])
                 score += _summit(ln_l[d], best)[1]
         peaks[count] = float(left), summit, float(right), score
         left, count = right, count + 1
@@ -79,7 +89,7 @@ def best_peaks(
     """Each point's best score, and its arrival time in the loudest detector."""
     result = np.empty((len(overlaps.starts), 2))
     for point in range(len(result)):
-        peaks = find_peaks(overlaps, point, dominant, loudest, travel, variance)
+        peaks = find_peaks(overlaps, point, dominant, loudest, travel, variance, 1e3)
         _, summit, _, score = peaks[np.argmax(peaks[:, 3])]
         result[point] = score, overlaps.starts[point] + summit * overlaps.step
     return result

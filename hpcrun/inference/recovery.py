@@ -9,6 +9,7 @@ from hpcrun.core.errors import InputError, RecoveryError
 from hpcrun.core.execution import Journal, Pool
 from hpcrun.core.result import Result
 from hpcrun.core.specs import Task
+from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
 from hpcrun.gw.deviations import has_ppe
 from hpcrun.gw.harmonics import as_points
@@ -38,6 +39,8 @@ def check_task(task: Task, data: Data) -> None:
     if has_ppe(spec.deviations) and not shape.regular:
         message = f"{spec.approximant} cannot be split into harmonics, so a ppE term is not defined for it"
         raise InputError(message, ("deviations",))
+    if task.prior.ranges.get("chi_p", (0, 1))[0] > 0 and not traits(spec.approximant).precessing:
+        raise InputError(f"chi_p is 0 in {spec.approximant}, which the prior leaves out", ("prior", "chi_p"))
     if intrinsic_space(spec, task.prior, data).cube.main == 0:
         raise InputError("the prior fixes every mass, spin and deviation: leave one free", ("prior",))
 
@@ -48,7 +51,7 @@ def prepare(task: Task, pool: Pool, journal: Journal) -> Stage:
 
 
 def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
-    """Sample under the task's own spin prior until the audit passes, tightening the settings if it does not."""
+    """Sample under the task's own spin prior with ever tighter settings, until the audit passes."""
     steps, data = Steps(pool, journal, [int(task.id, 16)]), load_data(task.source)
     prior, wanted = SPIN_PRIORS.index(task.prior.spin), task.sampler.effective_samples
     for attempt in range(1, _TRIES + 1):
@@ -63,8 +66,9 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
             )
             stage = replace(stage, likelihood=tighter, draws=stage.draws.demoted())
     raise RecoveryError(
-        f"the audit failed {_TRIES} times: ln L is off by {result.diagnostics['audit_grid']:.2f} against the full "
-        f"grid, and by {result.diagnostics['audit_integral']:.2f} against a fresh integral (limit {audit.LIMIT})"
+        f"the audit failed {_TRIES} times: ln L is off by {result.diagnostics['audit_grid']:.2f} "
+        f"against the full grid, and by {result.diagnostics['audit_integral']:.2f} "
+        f"against a fresh integral (limit {audit.LIMIT})"
     )
 
 
@@ -94,7 +98,7 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
     best = _published(as_points(optimum.point), data)
     truth = true_values(injection, problem.spec, data) if injection else {}
     missed = stage.unsearched * np.exp(
-        -max(ln_sum(ln_weights), 0)
+        -max(float(ln_sum(ln_weights)), 0)
     )  # the share of the evidence to expect there
     bounds = _prior_bounds(task, data)
     fixed = sum(low == high for low, high in (bounds["luminosity_distance"], bounds["geocent_time"]))

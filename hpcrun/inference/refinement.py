@@ -1,8 +1,8 @@
 """Adaptive importance sampling, which turns the exploration into weighted samples and an evidence.
 
-Each round draws from a mixture fitted to all rounds before it. A point is weighted by its own round's proposal
-alone, so that fitting to it causes no bias, and rounds are combined by their inverse variance. The same points
-serve every spin prior.
+Each round draws from a mixture fitted to all rounds before it. A point is weighted by its own round's
+proposal alone, so that fitting to it causes no bias, and rounds are combined by their inverse variance. The
+same points serve every spin prior.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ class Round:
 
 @dataclass(frozen=True)
 class Draws:
-    """All rounds, with ``densities`` (parts, points). The first ``guards`` parts are wide, and in every round."""
+    """All rounds, with ``densities`` (parts, points). Every round has the wide first ``guards`` parts."""
 
     parts: tuple[Proposal, ...]
     guards: int
@@ -87,7 +87,7 @@ class Draws:
 def add_round(
     steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], count: int, precise: bool
 ) -> Draws:
-    """Fit a new part to the posteriors under ``priors``, if there are draws to fit to, and draw ``count`` more."""
+    """Fit a new part to the draws so far, weighted for ``priors``, and draw ``count`` more."""
     space, parts = likelihood.problem.intrinsic, draws.parts
     if draws.rounds:
         parts += (_fitted(likelihood, draws.cube, draws.posterior(priors), steps.rng),)
@@ -118,7 +118,7 @@ def add_round(
 def _fitted(
     likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> Proposal:
-    """A cloud for each part of the likelihood. Noise has peaks everywhere, so its parts keep their boxes too."""
+    """A cloud for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
     geometry, owners = likelihood.problem.intrinsic.cube, likelihood.owners(cube)
     pieces: list[tuple[float, Proposal]] = []
     for index, part in enumerate(likelihood.parts):

@@ -1,9 +1,9 @@
 """Finding the model's best fit, which need not be the truth, and the ridge around it.
 
-dynesty samples a cheap statistic here: the dominant harmonic, free in amplitude and phase in each detector. It
-keeps to a box of chirp mass and a limit of dephasing around the first guess, and both widen until no sample
-comes near them. Later stages are not confined to either. A faint injection could be lost among the peaks of
-the noise, so its ridge is mapped on a louder copy without noise.
+dynesty samples a cheap statistic here: the dominant harmonic, free in amplitude and phase in each detector.
+It keeps to a box of chirp mass and a limit of dephasing around the first guess, and both widen until no
+sample comes near them. Later stages are not confined to either. A faint injection could be lost among the
+peaks of the noise, so its ridge is mapped on a louder copy without noise.
 """
 
 from dataclasses import dataclass, replace
@@ -59,7 +59,7 @@ class _Statistic:
 
 
 def chirp_box(space: IntrinsicSpace, low: float, high: float, least: float = 0.5) -> Box:
-    """The cube, with the chirp mass between ``low`` and ``high``, or the ``least`` share of that at its edge."""
+    """The cube, with chirp masses from ``low`` to ``high``, or at its edge the ``least`` share of that."""
     box = Box.whole(len(space.names))
     if "chirp_mass" in space.names:
         first, last = np.log(space.limits["chirp_mass"])

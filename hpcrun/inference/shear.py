@@ -31,7 +31,7 @@ class Trend:
 
 def _monomials(x: np.ndarray, degree: int) -> np.ndarray:
     columns = np.clip(x.T, -6, 6)
-    terms = {(): np.ones(len(x))}
+    terms: dict[tuple[int, ...], np.ndarray] = {(): np.ones(len(x))}
     for order in range(1, degree + 1):
         for key in itertools.combinations_with_replacement(range(len(columns)), order):
             terms[key] = terms[key[:-1]] * columns[key[-1]]

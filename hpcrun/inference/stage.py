@@ -1,4 +1,4 @@
-"""The first stage of a recovery, which all spin priors share: search, tuning, exploration, adaptation, best fit."""
+"""The stage of a recovery that all spin priors share: search, tuning, sampling and best fit."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from hpcrun.inference.intrinsic import SPIN_PRIORS, intrinsic_space
 from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_problem, tune
 from hpcrun.inference.nested import Exploration, explore
 from hpcrun.inference.optimum import Optimum, optimise
-from hpcrun.inference.proposal import Blend, Box
+from hpcrun.inference.proposal import Blend, Box, Proposal
 from hpcrun.inference.refinement import Draws, pilot, refine
 from hpcrun.inference.search import Found, search
 from hpcrun.inference.steps import Steps
@@ -40,9 +40,9 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     problem, geometry = make_problem(spec, prior, space, data, found.signal), space.cube
     likelihood = steps.step("tuning", lambda own: _first_likelihood(own, problem, data, found))
     exploration, power, calls = found.exploration, found.power, found.exploration.calls
-    guards = [found.box, exploration.cloud(geometry, 0.4 * power, 6, steps.rng)]
+    guards: list[Proposal] = [found.box, exploration.cloud(geometry, 0.4 * power, 6, steps.rng)]
     if not space.face_on or space.samples_phase:  # the search's statistic is blind to part of the posterior
-        exploration = steps.step("exploration", lambda own: _explore(own, likelihood, found.box))
+        exploration = steps.step("exploration", lambda own: _explore(own, likelihood, found))
         power, calls = 1.0, calls + exploration.calls
         guards.append(exploration.cloud(geometry, 0.4, 6, steps.rng))
     draws = Draws((*guards, exploration.cloud(geometry, 0.85 * power, 8, steps.rng)), len(guards))
@@ -64,7 +64,7 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, Accuracy()))
     samples = task.sampler.effective_samples
     draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, 1.3 * samples))
-    optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, data, task.source.injection))
+    optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, data, task))
     return Stage(likelihood, draws, optimum, unsearched, calls)
 
 
@@ -80,7 +80,8 @@ def _first_likelihood(steps: Steps, problem: Problem, data: Data, found: Found) 
     )
 
 
-def _explore(steps: Steps, likelihood: Likelihood, box: Box) -> Exploration:
+def _explore(steps: Steps, likelihood: Likelihood, found: Found) -> Exploration:
+    """dynesty on the marginalised likelihood, from all that the search's statistic could not rule out."""
     best = -1e300
 
     def ln_likelihood(cube: np.ndarray) -> np.ndarray:
@@ -89,7 +90,8 @@ def _explore(steps: Steps, likelihood: Likelihood, box: Box) -> Exploration:
         best = max(best, ln_l.max())
         return ln_l
 
-    return explore(ln_likelihood, likelihood.problem.intrinsic, box, 384, steps.rng)
+    start = found.exploration.within((12 + 0.03 * found.signal.snr**2) / found.power, 600, steps.rng)
+    return explore(ln_likelihood, likelihood.problem.intrinsic, found.box, 320, steps.rng, start)
 
 
 def _widened(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, boxes: list[Box]) -> Likelihood:

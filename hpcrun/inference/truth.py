@@ -1,7 +1,10 @@
 """An injection's parameters, as a recovery model sees them."""
 
-from hpcrun.core import conversions
-from hpcrun.core.specs import Deviation, Injection, WaveformSpec
+from dataclasses import replace
+
+from hpcrun.core import conversions, priors
+from hpcrun.core.errors import InputError
+from hpcrun.core.specs import Deviation, Injection, Task, WaveformSpec
 from hpcrun.gw.data import Data
 
 _BINARY = ("mass_1", "mass_2", *conversions.SPIN_COMPONENTS)
@@ -27,8 +30,11 @@ def true_values(injection: Injection, spec: WaveformSpec, data: Data) -> dict[st
     }
 
 
-def point_in_model(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str, float] | None:
-    """The point, with time from the trigger, at which the model is the injected signal, if there is one."""
+def point_in_model(task: Task, data: Data) -> dict[str, float] | None:
+    """The point of the prior at which the model is the injection, if any, with time from the trigger."""
+    injection, spec = task.source.injection, task.model.waveform
+    if injection is None or injection.modulation or any(data.calibration):
+        return None
     injected, terms = injection.waveform, {_term(deviation) for deviation in spec.deviations}
     known = {
         *_BINARY,
@@ -36,11 +42,16 @@ def point_in_model(injection: Injection, spec: WaveformSpec, data: Data) -> dict
         "network_snr",
         *(d.name for d in injected.deviations if _term(d) in terms),
     }
-    if (injected.approximant, injected.arguments) != (
-        spec.approximant,
-        spec.arguments,
-    ) or injection.modulation:
+    if (injected.approximant, injected.arguments) != (spec.approximant, spec.arguments):
         return None
     if any(value for name, value in data.truth.items() if name not in known):
         return None
-    return _in_model(injection, spec, data) | {"geocent_time": data.truth["geocent_time"] - data.trigger_time}
+    point = _in_model(injection, spec, data)
+    as_listed = replace(
+        injection, waveform=spec, drawn_from=None
+    )  # a drawn source may lie outside this prior
+    try:
+        priors.check_truth(replace(task, source=replace(task.source, injection=as_listed)), point)
+    except InputError:
+        return None
+    return point | {"geocent_time": point["geocent_time"] - data.trigger_time}

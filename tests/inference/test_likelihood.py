@@ -1,0 +1,105 @@
+"""The fast, marginalised likelihood against plain Monte Carlo over whole waveforms on the full grid."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+
+from hpcrun.core import priors
+from hpcrun.core.specs import WaveformSpec
+from hpcrun.gw.harmonics import row
+from hpcrun.gw.sources import load_data
+from hpcrun.gw.waveform import at_phase, frequencies, polarisations
+from hpcrun.inference import marginal
+from hpcrun.inference.exact import ln_likelihood
+from hpcrun.inference.guess import first_guess
+from hpcrun.inference.intrinsic import intrinsic_space
+from hpcrun.inference.likelihood import Accuracy, Likelihood, make_problem, tune
+from hpcrun.inference.proposal import Box
+from hpcrun.inference.samples import complete
+from tests.gw.builders import injected
+from tests.inference.cases import BAND, ks_distance, prior
+
+PHASES = 2 * np.pi * np.arange(32) / 32
+BINARY = {"mass_1": 45.0, "mass_2": 13.0}
+
+
+def fast(approximant, data, chosen, count=2000):
+    """ln L of one intrinsic point, and samples of all parameters there."""
+    rng, spec = np.random.default_rng(0), WaveformSpec(approximant)
+    space = intrinsic_space(spec, chosen, data)
+    problem = replace(make_problem(spec, chosen, space, data, first_guess(chosen, data)), weak=True)
+    cube = np.full((count, len(space.names)), 0.57)
+    cube[:, [name in ("across_1", "cos_theta") for name in space.names]] = 0.8
+    part = tune(problem, data, Box.whole(len(space.names)), problem.signal, cube[:2], Accuracy(), rng)
+    values = Likelihood(problem, Accuracy(), (part,)).precise(rng, cube, np.full(count, -np.inf))
+    samples = complete(problem, cube, values.draws[:, 0], rng)
+    return logsumexp(values.ln_l) - np.log(count), samples, row(space.points(cube), 0), values
+
+
+def slow(approximant, data, chosen, point, count=1_000_000):
+    """Draws from the extrinsic prior, and the ln L of each."""
+    rng, f, spec = np.random.default_rng(1), frequencies(BAND), WaveformSpec(approximant)
+    drawn = priors.draw(
+        replace(chosen, ranges={**chosen.ranges, "a_1": (0, 0), "a_2": (0, 0)}), False, 0.0, rng, count
+    )
+    turn = rng.integers(len(PHASES), size=count) * ("phase" not in point)
+    phases = PHASES if "phase" not in point else np.array([point["phase"]])
+    h = np.array([polarisations(spec, at_phase({"iota": 0.0, **point}, phase), BAND) for phase in phases])
+    patterns, delays = data.network.project(drawn["ra"], drawn["dec"], drawn["psi"])
+    if "iota" not in point:
+        cos = np.cos(drawn["iota"])
+        patterns = patterns * np.column_stack([(1 + cos**2) / 2, cos])[:, None]
+    times = np.arange(-0.04, 0.04, 2e-5)
+    shifts = np.exp(-2j * np.pi * np.outer(f, times))
+    overlap = norm = 0.0
+    for d, (strain, psd) in enumerate(zip(data.strain, data.psd, strict=True)):
+        series = (4 / BAND.duration * (h * strain.conj() / psd) @ shifts).real
+        gram = (4 / BAND.duration * (h / psd) @ h.conj().transpose(0, 2, 1)).real
+        nearest = np.rint((drawn["geocent_time"] + delays[:, d] - times[0]) / 2e-5).astype(int)
+        overlap = overlap + np.einsum("np,np->n", patterns[:, d], series[turn, :, nearest])
+        norm = norm + np.einsum("np,npq,nq->n", patterns[:, d], gram[turn], patterns[:, d])
+    distance = drawn["luminosity_distance"]
+    return drawn | {"phase": phases[turn]}, overlap / distance - norm / (2 * distance**2)
+
+
+def source(approximant, snr=4.3, **more):
+    changes = BINARY | {"luminosity_distance": None, "network_snr": snr, "iota": 1.0}
+    return injected(approximant, band=BAND, names=("H1", "V1"), more=more, **changes)
+
+
+@pytest.mark.parametrize(
+    ("approximant", "ranges"),
+    [
+        ("IMRPhenomD", {}),
+        ("IMRPhenomD", {"phase": 1.0, "psi": (0.5, 2.9), "dec": (-1.5, 0.0)}),
+        ("IMRPhenomXP", {"ra": 1.375, "dec": -1.2108}),
+        ("IMRPhenomXPHM", {}),
+        ("IMRPhenomXPHM", {"psi": (2.0, 3.0), "luminosity_distance": 3000}),
+    ],
+)
+def test_marginalisation_equals_plain_monte_carlo(approximant, ranges):
+    data = load_data(source(approximant))
+    chosen = prior(time_window=0.012, **BINARY, **{"luminosity_distance": (1000, 5000), **ranges})
+    ln_l, samples, point, values = fast(approximant, data, chosen)
+    drawn, terms = slow(approximant, data, chosen, point)
+    weights = np.exp(terms - terms.max())
+    error = np.sqrt((weights**2).sum()) / weights.sum()
+    assert error < 0.06
+    assert ln_l == pytest.approx(logsumexp(terms) - np.log(len(terms)), abs=0.02 + 3 * error)
+    assert np.std(values.ln_l) < 0.07
+    for name in {"ra", "dec", "psi", "geocent_time", "luminosity_distance", "phase"} - set(ranges):
+        assert ks_distance(drawn[name], weights, samples[name]) < 0.06 + error, name
+    # The control: without the likelihood, the distribution of arrival times is another.
+    assert ks_distance(drawn["geocent_time"], np.ones(len(terms)), samples["geocent_time"]) > 0.06 + error
+
+
+@pytest.mark.parametrize("approximant", ["IMRPhenomD", "IMRPhenomXP", "IMRPhenomXPHM"])
+def test_each_sample_has_the_full_grids_likelihood_at_high_snr_in_noise(approximant):
+    data = load_data(source(approximant, snr=150, noise="gaussian"))
+    _, samples, _, values = fast(approximant, data, prior(**BINARY, luminosity_distance=(10, 5000)), count=6)
+    exact = [ln_likelihood(WaveformSpec(approximant), data, row(samples, index)) for index in range(6)]
+    assert min(exact) > 3000
+    np.testing.assert_allclose(samples["log_likelihood"], exact, atol=0.08)
+    assert values.draws.shape[1] == marginal.DRAWS
