@@ -37,10 +37,9 @@ def identical(out: Path, undisturbed: Path) -> bool:
 
 
 def main(campaign: Path, scratch: Path) -> int:
-    undisturbed, rng = scratch / "undisturbed", random.Random(1)
+    undisturbed, rng, begun = scratch / "undisturbed", random.Random(1), time.time()
     subprocess.run([*command(campaign, undisturbed), "--workers", "1"], check=True)
-    first = min(path.stat().st_mtime for path in undisturbed.glob("results/*"))
-    window = first - (undisturbed / ".run" / "clock").stat().st_mtime
+    window = min(path.stat().st_mtime for path in undisturbed.glob("results/*")) - begun
     kills, verdicts = 0, []
     while kills < KILLS:
         out = scratch / f"round-{len(verdicts)}"

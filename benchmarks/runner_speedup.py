@@ -16,6 +16,8 @@ from pathlib import Path
 
 import psutil
 
+import hpcrun
+
 COMMON = """
 detectors: {H1: aLIGOEarlyHighSensitivityP1200087, L1: aLIGOEarlyHighSensitivityP1200087}
 data: {duration: 4, minimum_frequency: 20, maximum_frequency: 1024, reference_frequency: 20}
@@ -48,12 +50,13 @@ def timed(campaign: Path, out: Path, *options: str) -> tuple[float, float]:
 
 
 def main(cases: list[str], scratch: Path) -> int:
-    timed(Path(__file__).with_name("small.yaml"), scratch / "warm-up", "--workers=1", "--only=*/d/ball")
     missed = False
     for case in cases:
         target, text = CASES[case]
         campaign = scratch / f"{case}.yaml"
         campaign.write_text(COMMON + text)
+        first = hpcrun.load(campaign).tasks[0].name
+        timed(campaign, scratch / f"{case}-warm-up", "--workers=1", f"--only={first}")  # compiles the kernels
         one, two = (timed(campaign, scratch / f"{case}-{count}", f"--workers={count}") for count in (1, 2))
         print(
             f"{case}: {one[0]:.1f} s on one core, {two[0]:.1f} s on two: {one[0] / two[0]:.2f} times "
