@@ -44,10 +44,11 @@ def bias_plot(
         exponent = power_of_ten(offsets.abs().to_numpy().max())
         for index, part in enumerate(series.values()):
             line = cell[cell.index.isin(part.index)]
-            look = {"color": colour(index), "marker": marker(index)}
+            few = len(line) < 20
+            look = {"color": colour(index), "marker": marker(index) * few}
             band = offsets.loc[line.index].to_numpy().T / 10.0**exponent
             upper.fill_between(line[axis], *band, color=colour(index), alpha=0.13, lw=0)
-            upper.plot(line[axis], band.T, color=colour(index), lw=0.6, ls="--", marker="_")
+            upper.plot(line[axis], band.T, color=colour(index), lw=0.6, ls="--", marker="_" * few)
             upper.plot(line[axis], line["systematic_error"] / 10.0**exponent, **look)
             lower.plot(line[axis], line["normalised_bias"], **look)
         upper.axhline(0, color="black", lw=0.8)

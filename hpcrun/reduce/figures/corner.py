@@ -52,7 +52,7 @@ def corner_plot(
     count, margin = len(scales), 1.05 if any("\n" in scale.label for scale in scales) else 0.8
     panel = float(np.clip(5.6 / count, 1.1, 2.2))
     heading = text(title, int(12 * (count * panel + margin)))
-    top = 0.35 + 0.18 * heading.count("\n") if title else 0.15
+    top = 0.35 + 0.24 * heading.count("\n") if title else 0.15
     width, height = margin + count * panel + (0.15 if count > 1 else 2), margin + count * panel + top
     figure = Figure(figsize=(width, height))
     for row, y in enumerate(scales):

@@ -64,8 +64,9 @@ def _name_points(axes: Axes, sources: np.ndarray, values: np.ndarray, span: np.n
     places = values / span
     occupied = places.copy()
     for index in np.argsort(-np.hypot(*places.T))[:NAMED_POINTS]:
-        (x, y), name = places[index], text(sources[index], 44)
-        width = 0.022 * min(len(name), 44)
+        (x, y), name = places[index], str(sources[index])
+        name = text(name if len(name) <= 36 else f"…{name[-35:]}")
+        width = 0.022 * len(name)
         sides = {"left": x + 0.03, "right": x - 0.03 - width}
         for level, (side, start) in product((y, y + 0.045, y - 0.045), sides.items()):
             covered = (np.abs(occupied - (start + width / 2, level)) < (width / 2 + 0.015, 0.04)).all(axis=1)

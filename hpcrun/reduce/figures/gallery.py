@@ -29,7 +29,8 @@ def write_figures(summary: Summary) -> tuple[list[Picture], list[str]]:
     earlier = (read_record(folder / _INDEX) or {}).get("files", [])
     chosen, stems = plans(summary), list[str]()
     for plan in chosen:
-        stem = "__".join([plan.kind, *map(harmless, plan.names)])[:150]
+        words = ("_".join(harmless(part.strip()) for part in name.split(",")) for name in plan.names)
+        stem = "__".join([plan.kind, *words])[:180]
         taken = stem.lower() in map(str.lower, stems)
         stems.append(f"{stem}~{len(stems)}" if taken else stem)
     for name in earlier:

@@ -57,7 +57,12 @@ def text(words: object, width: int = 60) -> str:
     """``words`` as matplotlib must be given them to print them literally, on at most three lines."""
     if isinstance(words, Typeset):
         return words
-    lines = textwrap.wrap(str(words), width, break_on_hyphens=False)
+    # A grid's names may break after their commas: a tab marks the place, and is taken out again.
+    marked = " ".join(str(words).split()).replace(",", ",\t")
+    wrapped = textwrap.wrap(
+        marked, width, break_on_hyphens=False, expand_tabs=False, replace_whitespace=False
+    )
+    lines = [line.replace("\t", "") for line in wrapped]
     if len(lines) > 3:
         lines[2:] = ["…" + "".join(lines[2:])[1 - width :]]  # names of a grid differ at their end
     escaped = "\n".join(lines).replace("$", r"\$")

@@ -57,12 +57,12 @@ def regime_map(verdicts: pd.DataFrame, title: str = "") -> Figure:
         right.set_title(f"Bias significant (tests without a regime are left out: {absent})")
 
     handles, labels = [], []
-    size = 5.5 if len(rows) < 100 else 3.5
+    sizes = [5.5 if count < 60 else 4 for count in ((~significant).sum(), significant.sum())]
     for index, (model, points) in enumerate(rows.groupby("model", sort=False)):
         look = {"marker": marker(index), "color": colour(index), "ls": "", "mec": "white", "mew": 0.4}
         biased, unbiased = points[significant[points.index]], points[~significant[points.index]]
-        left.plot(unbiased["normalised_bias"].abs(), unbiased["residual"], ms=size, **look)
-        right.plot(biased["ln_bf_vs_gr"], biased["residual"], ms=size, **look)
+        left.plot(unbiased["normalised_bias"].abs(), unbiased["residual"], ms=sizes[0], **look)
+        right.plot(biased["ln_bf_vs_gr"], biased["residual"], ms=sizes[1], **look)
         handles.append(Line2D([], [], ms=6.5, **look))  # type: ignore[arg-type]
         labels.append(text(model, 40))
     return finish(figure, title, handles, labels)

@@ -42,7 +42,8 @@ def violin_plot(results: Iterable[Result], parameters: Sequence[str], title: str
     groups = _by_reach(sources, parameters[0]) if len(parameters) == 1 else [sources]
     names = {source: text(source, 40) for source in sources}
     indent = 0.065 * max(len(line) for name in names.values() for line in name.split("\n"))
-    size = (indent + max(2.5 * len(parameters), 4.2), 0.36 * len(sources) + 0.4 * len(groups) + 0.8)
+    pitch = max(0.36, 0.2 * max(name.count("\n") + 1.3 for name in names.values()))
+    size = (indent + max(2.5 * len(parameters), 4.2), pitch * len(sources) + 0.4 * len(groups) + 0.8)
     figure = Figure(figsize=size)
     heights = [len(group) + 0.2 for group in groups]
     panels = figure.subplots(len(groups), len(parameters), squeeze=False, height_ratios=heights)
