@@ -58,7 +58,7 @@ class IntrinsicSpace:
             len(self.names),
             periodic=columns(*whole_turns),
             loose=columns("spin_2z", "mass_ratio"),
-            tight=columns(*self.deviations, "chi_eff", "chirp_mass"),
+            tight=columns(*self.deviations, "chi_eff", "across_1", "chirp_mass"),
             nuisances=len(self.nuisances),
         )
 

@@ -166,7 +166,10 @@ def tune(
     """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the ``examples``."""
     points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
     basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
-    basis = refine_nodes(basis, data, points, accuracy.nodes / signal.snr, 1200 * accuracy.effort)
+    # What the model leaves of a loud injection overlaps with the interpolation's error, as noise does.
+    left = np.sqrt(max(data.truth.get("network_snr", 0) ** 2 - signal.snr**2, 0))
+    tolerance = accuracy.nodes / signal.snr / (1 + left / 30)
+    basis = refine_nodes(basis, data, points, tolerance, 1200 * accuracy.effort)
     step = time_step(carrier, data, signal.snr, accuracy.time)
     tuned = make_filter(basis, data, data.strain, arrival_times(problem, signal.arrival), step)
     overlaps, _ = tuned.overlaps(points)

@@ -12,7 +12,7 @@ from hpcrun.inference.mixture import Mixture, fit_mixture
 from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
 from hpcrun.inference.weights import effective_size
 
-_MOST_POINTS = 4000
+_MOST_POINTS = 8000
 
 
 @dataclass(frozen=True)

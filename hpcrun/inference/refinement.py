@@ -17,6 +17,7 @@ from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size, ln_sum, normalised
 
 _MOST_CALLS_PER_SAMPLE = 150
+_LARGEST_WEIGHT = 100  # that counts in a round's variance, lest one stray point decide between rounds
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class Draws:
     def ln_weights(self, prior: int) -> np.ndarray:
         """Log weights that add up to the evidence under one spin prior. Rough rounds have none."""
         ln_target, ln_proposals = self._ln_targets()[:, prior], np.log(self._proposals())
-        ln_variances = ln_sum((self.pooled()[:, prior] + ln_target - ln_proposals).T)
+        pooled = self.pooled()[:, prior]
+        ln_ratios = np.minimum(ln_target - ln_proposals - ln_sum(pooled), np.log(_LARGEST_WEIGHT))
+        ln_variances = ln_sum((pooled + ln_ratios).T)
         drawn, precise = np.array([(each.drawn, each.precise) for each in self.rounds]).T
         own = np.repeat(np.arange(len(drawn)), [len(each.cube) for each in self.rounds])
         with np.errstate(divide="ignore"):
@@ -121,12 +124,16 @@ def _fitted(
     """A cloud for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
     geometry, owners = likelihood.problem.intrinsic.cube, likelihood.owners(cube)
     pieces: list[tuple[float, Proposal]] = []
+    fits = 1 if likelihood.problem.intrinsic.face_on else 3  # where calls are dear, several fits are averaged
     for index, part in enumerate(likelihood.parts):
         own = (owners == index) & (weights > 0)
         share = weights[own].sum() + 0.02
         if own.sum() > 4 * geometry.main:
             tempered = _tempered(weights[own], 25 * geometry.main)
-            pieces.append((share, fit_cloud(geometry, cube[own], tempered, 12, 9, rng)))
+            pieces += [
+                (share / fits, fit_cloud(geometry, cube[own], tempered, 8 * fits, 11, rng))
+                for _ in range(fits)
+            ]
         if likelihood.problem.weak or not pieces:
             pieces.append((share / 3, part.box))
     total = sum(share for share, _ in pieces)
@@ -134,8 +141,8 @@ def _fitted(
 
 
 def _tempered(weights: np.ndarray, least: float) -> np.ndarray:
-    """The weights to the highest power that leaves ``least`` effective points."""
-    for power in 0.8 ** np.arange(30):
+    """The weights to a power below 1, which guards the tails, and low enough to leave ``least`` of them."""
+    for power in 0.8 ** np.arange(1, 30):
         if effective_size(weights**power) >= least:
             break
     return weights**power

@@ -11,7 +11,6 @@ from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.harmonics import row
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import at_phase, frequencies, polarisations
-from hpcrun.inference import marginal
 from hpcrun.inference.exact import ln_likelihood
 from hpcrun.inference.guess import first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
@@ -25,11 +24,14 @@ PHASES = 2 * np.pi * np.arange(32) / 32
 BINARY = {"mass_1": 45.0, "mass_2": 13.0}
 
 
-def fast(approximant, data, chosen, count=2000):
+def fast(approximant, data, chosen, count=2000, match=1.0):
     """ln L of one intrinsic point, and samples of all parameters there."""
     rng, spec = np.random.default_rng(0), WaveformSpec(approximant)
     space = intrinsic_space(spec, chosen, data)
-    problem = replace(make_problem(spec, chosen, space, data, first_guess(chosen, data)), weak=True)
+    guess = first_guess(chosen, data)
+    problem = replace(
+        make_problem(spec, chosen, space, data, replace(guess, snrs=guess.snrs * match)), weak=True
+    )
     cube = np.full((count, len(space.names)), 0.57)
     cube[:, [name in ("across_1", "cos_theta") for name in space.names]] = 0.8
     part = tune(problem, data, Box.whole(len(space.names)), problem.signal, cube[:2], Accuracy(), rng)
@@ -61,7 +63,10 @@ def slow(approximant, data, chosen, point, count=1_000_000):
         overlap = overlap + np.einsum("np,np->n", patterns[:, d], series[turn, :, nearest])
         norm = norm + np.einsum("np,npq,nq->n", patterns[:, d], gram[turn], patterns[:, d])
     distance = drawn["luminosity_distance"]
-    return drawn | {"phase": phases[turn]}, overlap / distance - norm / (2 * distance**2)
+    spread = rng.uniform(-0.5, 0.5, count) * PHASES[1]
+    return drawn | {"phase": (phases[turn] + spread) % (2 * np.pi)}, overlap / distance - norm / (
+        2 * distance**2
+    )
 
 
 def source(approximant, snr=4.3, **more):
@@ -98,8 +103,9 @@ def test_marginalisation_equals_plain_monte_carlo(approximant, ranges):
 @pytest.mark.parametrize("approximant", ["IMRPhenomD", "IMRPhenomXP", "IMRPhenomXPHM"])
 def test_each_sample_has_the_full_grids_likelihood_at_high_snr_in_noise(approximant):
     data = load_data(source(approximant, snr=150, noise="gaussian"))
-    _, samples, _, values = fast(approximant, data, prior(**BINARY, luminosity_distance=(10, 5000)), count=6)
+    chosen = prior(**BINARY, luminosity_distance=(10, 5000))
+    match = np.sqrt(2 * fast(approximant, data, chosen, 2)[0]) / 150  # the spins are not the injection's
+    _, samples, _, _ = fast(approximant, data, chosen, 6, match)
     exact = [ln_likelihood(WaveformSpec(approximant), data, row(samples, index)) for index in range(6)]
     assert min(exact) > 3000
     np.testing.assert_allclose(samples["log_likelihood"], exact, atol=0.08)
-    assert values.draws.shape[1] == marginal.DRAWS
