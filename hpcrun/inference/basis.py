@@ -179,7 +179,9 @@ def refine_nodes(basis: Basis, data: Data, points: Points, tolerance: float, mos
         misses = basis.spline(coarse)(np.log(fine.nodes[middles])) - exact
         shares = np.add.reduceat(weight, bins[:-1])
         norms = shares @ (np.abs(exact) ** 2).sum(axis=(2, 3, 4))
-        errors = 0.5 * shares * ((np.abs(misses) ** 2).sum(axis=(2, 3, 4)) / norms).mean(axis=1)
+        each = 0.5 * shares[:, None] * (np.abs(misses) ** 2).sum(axis=(2, 3, 4)) / norms
+        # A rare waveform with a jump would otherwise take most of the nodes.
+        errors = (each / np.maximum(each.sum(axis=0) / (4 * tolerance) ** 2, 1)).mean(axis=1)
         if errors.sum() < tolerance**2 or len(bins) >= most:
             break
         order = np.argsort(errors)

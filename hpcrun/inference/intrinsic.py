@@ -159,7 +159,7 @@ class IntrinsicSpace:
 def _in_plane_spin(quantile: np.ndarray, along: np.ndarray, largest: float) -> tuple[np.ndarray, np.ndarray]:
     """The in-plane magnitude, and the densities of (``along``, ``quantile``) under each spin prior."""
     floor = np.maximum(along**2, _SMALLEST_SPIN**2)
-    reach = np.log1p(np.maximum(largest**2 - along**2, 0) / floor)
+    reach = np.log1p(np.maximum(largest**2 - along**2 - 1e-12, 0) / floor)
     squared = floor * np.expm1(reach * quantile)
     in_space = {"uniform_magnitude": 1 / (squared + along**2 + 1e-300), "uniform_volume": np.ones_like(along)}
     jacobian = (squared + floor) * reach

@@ -24,7 +24,7 @@ from hpcrun.inference.proposal import Box
 class Accuracy:
     """Error budgets in ln L, which a failed audit tightens. ``effort`` scales the extrinsic set."""
 
-    nodes: float = 0.02
+    nodes: float = 0.03
     time: float = 0.01
     integral: float = 0.04
     effort: int = 1

@@ -38,8 +38,7 @@ def test_grid_waveform_is_pycbcs(approximant):
 
 @pytest.mark.parametrize("approximant", [*FAST, "TaylorF2", "IMRPhenomXO4a"])
 def test_harmonics_at_nodes_equal_those_solved_for_on_the_grid(approximant):
-    regular = layout(WaveformSpec(approximant), BAND).regular
-    spec = WaveformSpec(approximant, {}, (DCHI_3, BETA, ALPHA) if regular else ())
+    spec = WaveformSpec(approximant, {}, (BETA, ALPHA, DCHI_3)[: 2 + (approximant != "IMRPhenomXO4a")])
     # A second point with other deviations shows any value that a reused dictionary keeps.
     rows = [binary(approximant), binary(approximant, dchi_3=0.0, mass_1=31.0, phase=4.0)]
     points = {name: np.array([r[name] for r in rows]) for name in rows[0]}
