@@ -23,6 +23,7 @@ PRIOR_PRECISION = 12.0
 _LOGARITHMIC = ("chirp_mass", "mass_ratio")
 _ORIENTATION = ("iota", "psi", "phase")
 _TURNS = {"ra": 1, "psi": 2, "phase": 100}  # that the cube spans: the phase winds many times along a ridge
+_FREE_SECONDS = 0.05  # a shorter time prior cuts the sky and the ridge
 _STEP = 1e-7
 _FAILED = 1e3  # the residual, in every component, of a point that the library refuses
 
@@ -149,8 +150,10 @@ def make_family(
             limits |= dict.fromkeys((f"spin_{body}x", f"spin_{body}y"), (-largest, largest))
     first, last = priors.time_limits(prior, data.trigger_time)
     limits["geocent_time"] = (first - data.trigger_time, last - data.trigger_time)
+    near, far = ranges["luminosity_distance"]
     oriented = any(ranges[name] != priors.ANGLES[name] for name in _ORIENTATION)
-    simple = space.face_on and not oriented and "geocent_time" not in prior.ranges and last > first
+    timed = "geocent_time" in prior.ranges or last - first < _FREE_SECONDS
+    simple = space.face_on and not oriented and not timed and far > 2 * near
     values = dict(origin)
     for name in ("ra", "dec") if simple else priors.ANGLES:
         limits[name] = low, high = ranges[name]

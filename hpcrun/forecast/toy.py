@@ -38,6 +38,8 @@ class Toy:
 
 def _waveform(toy: Toy, snr: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The whitened GR model at the truth, u, and the phase that the model lacks."""
+    if not (toy.chirp_mass > 0 and snr > 0 and 0 < toy.minimum_frequency < toy.maximum_frequency - 1):
+        raise InputError("the toy model needs a positive chirp mass and SNR, and a band over 1 Hz wide")
     band = Band(_DURATION, toy.minimum_frequency, toy.maximum_frequency, toy.minimum_frequency)
     bins, psd = frequencies(band), supplied_psd(DetectorSpec("H1", toy.curve), band)
     assert psd is not None

@@ -140,6 +140,8 @@ def test_the_posteriors_of_figure_4(table):
     assert samples["ppe"]["beta"].std() == pytest.approx(row.sigma_beta, rel=0.02)
 
 
-def test_a_term_that_is_the_chirp_mass_is_refused():
+def test_senseless_settings_are_refused():
     with pytest.raises(hpcrun.InputError, match="chirp mass"):
         hpcrun.toy_table(bounds={-5: 1})
+    with pytest.raises(hpcrun.InputError, match="positive"):
+        hpcrun.toy_table(snrs=[0])
