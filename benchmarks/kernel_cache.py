@@ -25,8 +25,14 @@ def use_kernel(index: int) -> tuple[bool, bool]:
 
     from hpcrun.gw.detectors import _project
 
-    angles = np.linspace(0, 1, 8, dtype=np.float32 if index % 2 else float)
-    arguments = np.ones((1, 3, 3)), np.ones((1, 3)), angles, angles, angles
+    angles = np.linspace(0, 1, 8)
+    arguments = (
+        np.ones((1, 3, 3), np.float32 if index % 2 else float),
+        np.ones((1, 3)),
+        angles,
+        angles,
+        angles,
+    )
     pairs = zip(_project(*arguments), _project.py_func(*arguments), strict=True)
     return all(np.allclose(*pair, atol=1e-4) for pair in pairs), bool(_project.stats.cache_hits)
 
