@@ -106,7 +106,7 @@ def _wheel(summary: Summary, cut: Slice) -> _Offer:
 
 def _corners(summary: Summary, ranking: pd.DataFrame) -> Iterator[_Offer]:
     """A source's model under up to three priors, over its GR baseline, which then gets no plot of its own."""
-    covered = set()
+    covered, several_priors = set(), summary.tables["recoveries"]["prior"].nunique() > 1
     for _, top in ranking.iterrows():
         if (top["campaign"], top["source"], top["model"]) in covered:
             continue
@@ -114,7 +114,7 @@ def _corners(summary: Summary, ranking: pd.DataFrame) -> Iterator[_Offer]:
         own = where(kin, model=top["model"]).head(3).sort_index()
         rows = pd.concat([own, where(kin, model=top["baseline"], prior=own["prior"].iloc[0])])
         covered |= {(top["campaign"], top["source"], model) for model in rows["model"]}
-        names = rows["model"] + (", " + rows["prior"] if kin["prior"].nunique() > 1 else "")
+        names = rows["model"] + (", " + rows["prior"] if several_priors else "")
 
         def draw(title: str, rows: pd.DataFrame = rows, names: pd.Series = names) -> Figure:
             return corner_plot(
