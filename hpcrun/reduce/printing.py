@@ -15,10 +15,11 @@ _TASK = ("campaign", "source", "model", "prior")
 _HEADLINE = ("chirp_mass", "chi_eff", "chi_p")
 _JSD = ("prior_a", "prior_b", "jsd_bits", "jsd_error", "jsd_noise_floor", "median_shift")
 _PRECISE = ("truth", "median", "q05", "q95", "median_a", "median_b", "ln_bf_noise", "n", "drawn")
+_FORECAST = ("forecast_normalised_bias", "forecast_linear_holds")
 _SHOWN = {
     "recoveries": ("ln_bf_noise", "effective_samples", "one_minus_ff", "audit_error", "cpu_seconds"),
     "bias": ("parameter", "truth", "median", "q05", "q95", "normalised_bias"),
-    "verdicts": ("parameter", "normalised_bias", "ln_bf_vs_gr", "critical_snr", "regime", "forecast_regime"),
+    "verdicts": ("parameter", "normalised_bias", "ln_bf_vs_gr", "critical_snr", "regime", *_FORECAST),
     "jsd": ("parameter", *_JSD),
     "correlations": ("prior_a", "prior_b", "x", "y", "n", "pearson_r", "pearson_p", "spearman_rho"),
     "population": ("parameter", "n", "median_common", "q05_common", "q95_common", "events_to_exclude_gr"),
@@ -31,7 +32,7 @@ def text_table(table: pd.DataFrame, columns: Sequence[str], most_rows: int | Non
     shown = table.iloc[:most_rows]
     names = [name for name in columns if name in shown and shown[name].notna().any()]
     strings = {
-        name: cells(shown[name], _one_line, short_number if name in _PRECISE else _rough) for name in names
+        name: cells(shown[name], _one_line, _precise if name in _PRECISE else _rough) for name in names
     }
     sides = ["right" if pd.api.types.is_numeric_dtype(shown[name]) else "left" for name in names]
     more = f"\n... and {len(table) - len(shown)} more rows" if len(shown) < len(table) else ""
@@ -62,6 +63,11 @@ def overview(summary: Summary) -> Iterator[str]:
             "status", key=lambda status: status.str.startswith("missing"), kind="stable"
         )
         yield f"without a result\n{text_table(absent, (*labels, 'status'), MOST_ROWS)}"
+
+
+def _precise(value: float) -> str:
+    """Rounding errors, as in a chi_eff of 8e-18, are shown as 0."""
+    return short_number(round(value, 14))
 
 
 def _rough(value: float) -> str:
