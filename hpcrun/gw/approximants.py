@@ -49,7 +49,10 @@ def traits(name: str) -> Traits:
     from pycbc.waveform import fd_approximants, td_approximants
 
     if name in fd_approximants() or name in td_approximants():
-        return Traits(_precesses(name.removesuffix("_INTERP")), frequency_domain=name in fd_approximants())
+        # pycbc transforms a few time-domain models with another reference frequency, at which spins differ.
+        precessing = _precesses(name.removesuffix("_INTERP"))
+        transformed = precessing and name in lal_approximants()
+        return Traits(precessing, frequency_domain=name in fd_approximants() and not transformed)
     known = {other.lower(): other for other in (*fd_approximants(), *td_approximants())}
     near = difflib.get_close_matches(name.lower(), known, 1)
     hint = f"; the nearest is {known[near[0]]!r}" if near else ""

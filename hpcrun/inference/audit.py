@@ -6,11 +6,9 @@ import numpy as np
 
 from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import row
-from hpcrun.inference.annealing import learn_extrinsic_set
 from hpcrun.inference.exact import exact_overlaps, ln_likelihood
 from hpcrun.inference.intrinsic import Points
-from hpcrun.inference.likelihood import Likelihood, arrival_times
-from hpcrun.inference.marginal import DRAWS, marginalise
+from hpcrun.inference.likelihood import Likelihood, arrival_times, extrinsic_samples, integrate
 
 LIMIT = 0.1
 _GRID_POINTS = 12
@@ -40,36 +38,23 @@ def audit(
 
     The fast likelihood is held against the full grid's. The marginalisation is held against an integral of
     the full grid's overlaps, with extrinsic samples learnt afresh from the prior. Both include a point of the
-    tail.
+    tail. A weak signal's ``ln_l`` is noisy by design, so its sum is first carried on to convergence.
     """
     problem = likelihood.problem
     chosen = [np.argsort(ln_l)[len(ln_l) // 100], *rng.choice(len(ln_l), _GRID_POINTS - 1)]
     exact = [ln_likelihood(problem.spec, data, row(samples, index)) for index in chosen]
     few = chosen[:_INTEGRALS]
-    delays = problem.extrinsic.response(
-        {name: values[few] for name, values in samples.items() if name != "iota"}
-    )[2]
-    windows = np.array([arrival_times(problem, arrival) for arrival in samples["geocent_time"][few] + delays])
-    step = likelihood.parts[0].filter.step / 1.3
-    points = problem.intrinsic.points(cube[few])
-    overlaps = exact_overlaps(
-        problem.spec, data, points, windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step, step
-    )
-    tolerance = _INTEGRAL_TOLERANCE
-    fresh = learn_extrinsic_set(
-        overlaps,
-        problem.setting,
-        problem.extrinsic,
-        problem.table,
-        likelihood.accuracy.effort,
-        tolerance,
-        rng,
-    )
-    never, uniforms = np.full(len(few), -np.inf), rng.random((len(few), 1 + DRAWS))
-    sums, _ = marginalise(
-        overlaps, problem.setting, fresh, problem.table, 0.0, never, len(fresh.delays), uniforms
-    )
-    return Audit(_rms(samples["log_likelihood"][chosen] - exact), _rms(ln_l[few] - sums[:, 0]))
+    sky = {name: samples[name][few] for name in ("ra", "dec", "psi")}
+    arrivals = samples["geocent_time"][few] + problem.extrinsic.response(sky)[2]
+    windows = np.array([arrival_times(problem, arrival) for arrival in arrivals])
+    step = min(part.filter.step for part in likelihood.parts) / 1.3
+    starts, length = windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step
+    overlaps = exact_overlaps(problem.spec, data, problem.intrinsic.points(cube[few]), starts, length, step)
+    fresh = extrinsic_samples(problem, overlaps, likelihood.accuracy.effort, _INTEGRAL_TOLERANCE, rng)
+    always = np.full(len(few), -np.inf)
+    ours = likelihood.evaluate(rng, cube[few], always, 0.0).ln_l if problem.scattered else ln_l[few]
+    theirs = integrate(problem, overlaps, fresh, always, 0.0, rng)[0][:, 0]
+    return Audit(_rms(samples["log_likelihood"][chosen] - exact), _rms(ours - theirs))
 
 
 def _rms(differences: np.ndarray) -> float:

@@ -86,14 +86,14 @@ class ExtrinsicSpace:
         return factors.astype(complex, copy=False), delays - own[:, None], own
 
     def draw(self, proposal: Proposal, rng: np.random.Generator, count: int) -> ExtrinsicSet:
-        cube = proposal.draw(rng, count)
-        points = self.points(cube)
-        window = np.ptp(self.times)
+        cube, window = proposal.draw(rng, count), np.ptp(self.times)
         share = np.ptp(self.limits["offset"]) / window if window else 1.0
-        jitters = rng.standard_t(_PHASE_DOF, count)
+        return self.samples(cube, np.log(share / proposal.density(cube)), rng)
+
+    def samples(self, cube: np.ndarray, ln_weights: np.ndarray, rng: np.random.Generator) -> ExtrinsicSet:
+        points, jitters = self.points(cube), rng.standard_t(_PHASE_DOF, len(cube))
         jitter_weights = (1 + jitters**2 / _PHASE_DOF) ** ((_PHASE_DOF + 1) / 2) / _PHASE_NORM
-        ln_weights = np.log(share / proposal.density(cube))
-        choices = rng.random((count, 2))
+        choices = rng.random((len(cube), 2))
         return ExtrinsicSet(
             cube, *self.response(points), points["offset"], ln_weights, jitters, jitter_weights, choices
         )

@@ -19,7 +19,7 @@ from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
 from hpcrun.gw.waveform import at_phase, layout
 from hpcrun.inference import calibration
-from hpcrun.inference.proposal import Cube
+from hpcrun.inference.proposal import Cube, lattice
 
 SPIN_PRIORS: tuple[SpinPrior, ...] = get_args(SpinPrior)
 Points = dict[str, np.ndarray]
@@ -204,13 +204,11 @@ def intrinsic_space(spec: WaveformSpec, prior: Prior, data: Data) -> IntrinsicSp
 
 
 def _ln_norms(space: IntrinsicSpace) -> np.ndarray:
-    """The integrals of the densities, on a Kronecker lattice that grows until it resolves the cuts."""
-    size = len(space.names)
-    steps = np.sqrt([p for p in range(2, 2000) if all(p % d for d in range(2, min(p, 45)))][:size])
+    """The integrals of the densities, on a lattice that grows until it resolves the cuts."""
     totals, inside = np.zeros(len(SPIN_PRIORS)), 0
     for block in range(200):
-        index = np.arange(_NORMALISING_POINTS) + block * _NORMALISING_POINTS + 0.5
-        densities = np.exp(space.ln_densities(np.outer(index, steps) % 1))
+        cube = lattice(block * _NORMALISING_POINTS, _NORMALISING_POINTS, len(space.names))
+        densities = np.exp(space.ln_densities(cube))
         totals, inside = totals + densities.mean(axis=0), inside + int(np.count_nonzero(densities[:, 0]))
         if inside > _NORMALISING_POINTS * (1 + space.precessing):
             break

@@ -15,9 +15,12 @@ from hpcrun.inference.distance import DistanceTable, distance_table
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace, extrinsic_space
 from hpcrun.inference.guess import Signal
 from hpcrun.inference.intrinsic import IntrinsicSpace
-from hpcrun.inference.marginal import COLUMNS, DRAWS, SAMPLE, Setting, marginalise
-from hpcrun.inference.overlaps import Filter, make_filter, reach, time_step
+from hpcrun.inference.marginal import COLUMNS, DRAWS, Setting, marginalise
+from hpcrun.inference.overlaps import Filter, Overlaps, make_filter, reach, time_step
 from hpcrun.inference.proposal import Box
+from hpcrun.inference.scatter import Sky, make_sky, scatter
+
+_ROUGH_TOLERANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Problem:
     setting: Setting
     signal: Signal
     weak: bool = False
+
+    @property
+    def scattered(self) -> bool:
+        return self.weak and self.setting.latest > self.setting.earliest
 
     @property
     def table(self) -> DistanceTable:
@@ -89,7 +96,7 @@ class Part:
 
     box: Box
     filter: Filter
-    samples: ExtrinsicSet
+    samples: ExtrinsicSet | Sky
 
 
 @dataclass(frozen=True)
@@ -108,38 +115,48 @@ class Likelihood:
 
     def precise(self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray) -> Evaluation:
         """``typical`` is the ln L at which each point would have an average weight."""
-        return self._evaluate(rng, cube, self.accuracy.integral, typical, 2**30)
+        return self.evaluate(rng, cube, typical, self.accuracy.integral)
 
     def rough(self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray) -> Evaluation:
         """Unbiased but noisy: good enough to learn where the posterior lies."""
-        return self._evaluate(rng, cube, 0.3, typical, 4096)
+        return self.evaluate(rng, cube, typical, _ROUGH_TOLERANCE)
 
-    def _evaluate(
-        self, rng: np.random.Generator, cube: np.ndarray, tolerance: float, typical: np.ndarray, most: int
+    def evaluate(
+        self, rng: np.random.Generator, cube: np.ndarray, typical: np.ndarray, tolerance: float
     ) -> Evaluation:
-        problem, uniforms = self.problem, rng.random((len(cube), 1 + DRAWS))
+        problem, owners = self.problem, self.owners(cube)
         sums, failed = np.tile([-np.inf, 0, 0], (len(cube), 1)), np.zeros(len(cube), bool)
-        draws, owners = (
-            np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names))),
-            self.owners(cube),
-        )
+        draws = np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names)))
         for index, part in enumerate(self.parts):
             if (own := owners == index).any():
                 overlaps, failed[own] = part.filter.overlaps(problem.intrinsic.points(cube[own]))
-                sums[own], terms = marginalise(
-                    overlaps,
-                    problem.setting,
-                    part.samples,
-                    problem.table,
-                    tolerance,
-                    typical[own],
-                    most,
-                    uniforms[own],
-                )
-                draws[own] = np.concatenate(
-                    [terms, part.samples.cube[terms[..., SAMPLE].astype(int)]], axis=2
+                sums[own], draws[own] = integrate(
+                    problem, overlaps, part.samples, typical[own], tolerance, rng
                 )
         return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, draws)
+
+
+def integrate(
+    problem: Problem, overlaps: Overlaps, samples: ExtrinsicSet | Sky, typical: np.ndarray, tolerance: float,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """The marginalisation. For a weak signal ``tolerance`` only scales the number of draws."""
+    if isinstance(samples, Sky):
+        count = 8 * int(np.clip(0.5 / (tolerance + 1e-9) ** 2, 128, 2**16))
+        return scatter(overlaps, problem.setting, samples, problem.table, count, rng)
+    most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 1 + DRAWS))
+    return marginalise(overlaps, problem.setting, samples, problem.table, tolerance, typical, most, uniforms)
+
+
+def extrinsic_samples(
+    problem: Problem, overlaps: Overlaps, effort: int, tolerance: float, rng: np.random.Generator
+) -> ExtrinsicSet | Sky:
+    """What ``integrate`` needs for templates like those of ``overlaps``."""
+    if problem.scattered:
+        return make_sky(problem.extrinsic, overlaps.step, rng)
+    return learn_extrinsic_set(
+        overlaps, problem.setting, problem.extrinsic, problem.table, effort, tolerance, rng
+    )
 
 
 def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:
@@ -173,13 +190,6 @@ def tune(
     step = time_step(carrier, data, signal.snr, accuracy.time)
     tuned = make_filter(basis, data, data.strain, arrival_times(problem, signal.arrival), step)
     overlaps, _ = tuned.overlaps(points)
-    samples = learn_extrinsic_set(
-        overlaps,
-        problem.setting,
-        problem.extrinsic,
-        problem.table,
-        accuracy.effort,
-        accuracy.integral / 2.5,
-        rng,
+    return Part(
+        box, tuned, extrinsic_samples(problem, overlaps, accuracy.effort, accuracy.integral / 2.5, rng)
     )
-    return Part(box, tuned, samples)

@@ -168,7 +168,7 @@ def _cells(overlaps: Overlaps, setting: Setting, point: int) -> np.ndarray:
 
 
 @leaf
-def _fill_terms(
+def fill_terms(
     overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable, point: int,
     cells: np.ndarray, first: int, terms: np.ndarray, scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:  # fmt: skip
@@ -223,7 +223,7 @@ def ln_terms(overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table:
     )
     scratch = scratch_space()
     for point in range(len(result)):
-        _fill_terms(
+        fill_terms(
             overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms, scratch
         )
         result[point] = terms[:, LN_TERM]
@@ -237,12 +237,13 @@ def marginalise(
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Rows of (ln L, its error, samples used), and for each point ``DRAWS`` terms drawn by their weight.
 
-    A point whose ln L lies below its ``typical`` one counts for less, and gets a wider ``tolerance``.
+    The draws end with their extrinsic coordinates. A point whose ln L lies below its ``typical`` one counts
+    for less, and gets a wider ``tolerance``.
     ``uniforms`` (points, 1 + DRAWS) choose where in the set each sum starts, and the draws.
     """
     count, blocks = len(overlaps.starts), len(samples.delays) // BLOCK
     limit = min(most // BLOCK, blocks) * BLOCK
-    result, draws = np.empty((count, 3)), np.zeros((count, DRAWS, COLUMNS))
+    result, draws = np.empty((count, 3)), np.zeros((count, DRAWS, COLUMNS + samples.cube.shape[1]))
     terms, weights, tops = np.empty((limit, COLUMNS)), np.empty(limit), np.empty(limit // BLOCK)
     scratch = scratch_space()
     for point in range(count):
@@ -250,7 +251,7 @@ def marginalise(
         top, total, squares, used, variance = -1e300, 0.0, 0.0, 0, 1.0
         while used < limit:
             first = (int(uniforms[point, 0] * blocks) + used // BLOCK) % blocks * BLOCK
-            _fill_terms(
+            fill_terms(
                 overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK], scratch
             )
             block, before = weights[used : used + BLOCK], top
@@ -278,8 +279,9 @@ def marginalise(
             weights[block_index * BLOCK : (block_index + 1) * BLOCK] *= math.exp(tops[block_index] - top)
         if total > 0:
             cumulative = np.cumsum(weights[:used])
-            for draw in range(DRAWS):
-                draws[point, draw] = terms[
-                    np.searchsorted(cumulative, (1 - uniforms[point, 1 + draw]) * cumulative[-1])
+            for index, draw in enumerate(draws[point]):
+                draw[:COLUMNS] = terms[
+                    np.searchsorted(cumulative, (1 - uniforms[point, 1 + index]) * cumulative[-1])
                 ]
+                draw[COLUMNS:] = samples.cube[int(draw[SAMPLE])]
     return result, draws

@@ -34,6 +34,12 @@ class Cube:
         return self.size - self.nuisances
 
 
+def lattice(first: int, count: int, size: int) -> np.ndarray:
+    """Points of a Kronecker sequence, which fill a cube more evenly than random ones."""
+    primes = [p for p in range(2, 2000) if all(p % d for d in range(2, min(p, 45)))]
+    return np.outer(np.arange(first, first + count) + 0.5, np.sqrt(primes[:size])) % 1
+
+
 class Proposal(Protocol):
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray: ...
 

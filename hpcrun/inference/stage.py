@@ -19,6 +19,7 @@ from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import ln_sum, resample
 
 BOTH = range(len(SPIN_PRIORS))
+_ROUGH = Accuracy(nodes=0.15, time=0.05, integral=0.08)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
         power, calls = 1.0, calls + exploration.calls
         guards.append(exploration.cloud(geometry, 0.4, 6, steps.rng))
     draws = Draws((*guards, exploration.cloud(geometry, 0.85 * power, 8, steps.rng)), len(guards))
-    settled = exploration is found.exploration and power == 1 and not space.nuisances
+    settled = _settled(problem, found)
     size, wanted = (512, 60) if settled else (256 * geometry.main, 100 * geometry.main)
     draws = steps.step("pilot", lambda own: pilot(own, likelihood, draws, BOTH, size, wanted))
     unsearched, ln_evidence = 1.0, ln_sum(draws.pooled()).min()
@@ -60,12 +61,18 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
             (everywhere, *guards[1:], Blend([(0.5, everywhere), (0.5, draws.parts[-1])])), len(guards)
         )
         draws = steps.step("wide pilot", lambda own: pilot(own, likelihood, draws, BOTH, 4 * size, wanted))
-    if likelihood.problem.weak or not settled:
+    elif not settled:
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, Accuracy()))
     samples = task.sampler.effective_samples
     draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, 1.3 * samples))
     optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, data, task))
     return Stage(likelihood, draws, optimum, unsearched, calls)
+
+
+def _settled(problem: Problem, found: Found) -> bool:
+    """Whether the search's samples are close enough to the posterior for the first tuning to be the last."""
+    space = problem.intrinsic
+    return space.face_on and found.power == 1 and not space.nuisances and not space.samples_phase
 
 
 def _example_count(problem: Problem) -> int:
@@ -75,9 +82,9 @@ def _example_count(problem: Problem) -> int:
 def _first_likelihood(steps: Steps, problem: Problem, data: Data, found: Found) -> Likelihood:
     examples = found.exploration.examples(_example_count(problem), 0.7 * found.power, steps.rng)
     whole = Box.whole(len(problem.intrinsic.names))
-    return Likelihood(
-        problem, Accuracy(), (tune(problem, data, whole, problem.signal, examples, Accuracy(), steps.rng),)
-    )
+    accuracy = Accuracy() if _settled(problem, found) else _ROUGH
+    part = tune(problem, data, whole, problem.signal, examples, accuracy, steps.rng)
+    return Likelihood(problem, accuracy, (part,))
 
 
 def _explore(steps: Steps, likelihood: Likelihood, found: Found) -> Exploration:

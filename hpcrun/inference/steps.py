@@ -1,6 +1,7 @@
 """The steps of a recovery: each has its own random numbers, and is remembered for checkpoints.
 
-Work goes to the pool in chunks of a fixed size with seeds of their own, so no result depends on the pool.
+Work goes to the pool in chunks, which its own size decides, with seeds of their own, so no result depends on
+the pool.
 """
 
 import zlib
@@ -13,7 +14,7 @@ import numpy as np
 from hpcrun.core.execution import Journal, Pool
 
 Value = TypeVar("Value")
-_CHUNK = 64
+_CHUNK = 64  # rows, at most
 
 
 class Steps:
@@ -42,14 +43,17 @@ class Steps:
         return self._journal.remember(str(self._count), compute)
 
     def batch(self, state: Any, method: str, *arrays: np.ndarray) -> list[np.ndarray]:
-        """The arrays that ``state.method(rng, *arrays)`` returns, computed in chunks of rows."""
-        seed, starts = self.rng.integers(2**62), range(0, len(arrays[0]), _CHUNK)
-        items = [((seed, start), [array[start : start + _CHUNK] for array in arrays]) for start in starts]
+        """The arrays that ``state.method(rng, *arrays)`` returns, computed in an even number of chunks."""
+        seed, count = self.rng.integers(2**62), len(arrays[0])
+        chunks = zip(
+            *(np.array_split(a, min(-(-count // (2 * _CHUNK)) * 2, count)) for a in arrays), strict=True
+        )
+        items = [((seed, index), chunk) for index, chunk in enumerate(chunks)]
         return [
             np.concatenate(parts)
             for parts in zip(*self.map(state, partial(_call, method), items), strict=True)
         ]
 
 
-def _call(method: str, state: Any, item: tuple[Any, list[np.ndarray]]) -> tuple[np.ndarray, ...]:
+def _call(method: str, state: Any, item: tuple[Any, Sequence[np.ndarray]]) -> tuple[np.ndarray, ...]:
     return getattr(state, method)(np.random.default_rng(item[0]), *item[1])

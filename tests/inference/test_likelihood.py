@@ -14,7 +14,7 @@ from hpcrun.gw.waveform import at_phase, frequencies, polarisations
 from hpcrun.inference.exact import ln_likelihood
 from hpcrun.inference.guess import first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
-from hpcrun.inference.likelihood import Accuracy, Likelihood, make_problem, tune
+from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_problem, tune
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.samples import complete
 from tests.gw.builders import injected
@@ -24,14 +24,19 @@ PHASES = 2 * np.pi * np.arange(32) / 32
 BINARY = {"mass_1": 45.0, "mass_2": 13.0}
 
 
-def fast(approximant, data, chosen, count=2000, match=1.0):
+class WholeWindow(Problem):
+    """A loud signal's extrinsic set over all times, since plain Monte Carlo can only check faint ones."""
+
+    scattered = False
+
+
+def fast(approximant, data, chosen, count=1500, match=1.0, weak=False):
     """ln L of one intrinsic point, and samples of all parameters there."""
     rng, spec = np.random.default_rng(0), WaveformSpec(approximant)
     space = intrinsic_space(spec, chosen, data)
     guess = first_guess(chosen, data)
-    problem = replace(
-        make_problem(spec, chosen, space, data, replace(guess, snrs=guess.snrs * match)), weak=True
-    )
+    problem = make_problem(spec, chosen, space, data, replace(guess, snrs=guess.snrs * match))
+    problem = (Problem if weak else WholeWindow)(**vars(problem) | {"weak": True})
     cube = np.full((count, len(space.names)), 0.57)
     cube[:, [name in ("across_1", "cos_theta") for name in space.names]] = 0.8
     part = tune(problem, data, Box.whole(len(space.names)), problem.signal, cube[:2], Accuracy(), rng)
@@ -87,15 +92,16 @@ def source(approximant, snr=4.3, **more):
 def test_marginalisation_equals_plain_monte_carlo(approximant, ranges):
     data = load_data(source(approximant))
     chosen = prior(time_window=0.012, **BINARY, **{"luminosity_distance": (1000, 5000), **ranges})
-    ln_l, samples, point, values = fast(approximant, data, chosen)
-    drawn, terms = slow(approximant, data, chosen, point)
+    results = [fast(approximant, data, chosen, weak=weak) for weak in (False, True)]
+    drawn, terms = slow(approximant, data, chosen, results[0][2])
     weights = np.exp(terms - terms.max())
     error = np.sqrt((weights**2).sum()) / weights.sum()
     assert error < 0.06
-    assert ln_l == pytest.approx(logsumexp(terms) - np.log(len(terms)), abs=0.02 + 3 * error)
-    assert np.std(values.ln_l) < 0.07
-    for name in {"ra", "dec", "psi", "geocent_time", "luminosity_distance", "phase"} - set(ranges):
-        assert ks_distance(drawn[name], weights, samples[name]) < 0.06 + error, name
+    assert np.std(results[0][3].ln_l) < 0.07
+    for ln_l, samples, _, _ in results:
+        assert ln_l == pytest.approx(logsumexp(terms) - np.log(len(terms)), abs=0.02 + 3 * error)
+        for name in {"ra", "dec", "psi", "geocent_time", "luminosity_distance", "phase"} - set(ranges):
+            assert ks_distance(drawn[name], weights, samples[name]) < 0.06 + error, name
     # The control: without the likelihood, the distribution of arrival times is another.
     assert ks_distance(drawn["geocent_time"], np.ones(len(terms)), samples["geocent_time"]) > 0.06 + error
 

@@ -1,0 +1,172 @@
+"""The marginalised likelihood of a weak signal, for which every template has its own peaks in the noise.
+
+No fixed set of samples suits them all, so each call draws new ones. The sky is sorted into patches of like
+delays. A patch and an arrival time are chosen by the product of the detectors' own likelihoods there, and the
+orientation comes from the prior. The estimate of L is unbiased, and its noise shows in the weights.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from hpcrun.gw.waveform import inclination_factors
+from hpcrun.inference.compiled import kernel, leaf
+from hpcrun.inference.distance import DistanceTable
+from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace
+from hpcrun.inference.marginal import COLUMNS, DRAWS, LN_TERM, SAMPLE, Setting, fill_terms, scratch_space
+from hpcrun.inference.overlaps import Overlaps
+from hpcrun.inference.proposal import lattice
+
+_SKY_POINTS = 2**16
+_MOST_PATCHES = 2500
+_PLAIN_SHARE = 0.25  # of the draws, which ignore the data and so cover sources too faint to show
+_TYPICAL_SNR = 5.0
+_MARGIN = 4  # empty bins at either end
+_RUN = 8  # draws in a row from one patch
+
+
+class Sky(NamedTuple):
+    """Samples of the prior, sorted by patch. Patch b has the rows from ``bounds[b]``, and lags of ``shifts``.
+
+    Those count in bins of ``stride`` samples. ``patterns`` are at psi = 0. Any row's ``orientations`` (2,
+    polarisations), which hold the ``oriented`` coordinates, turn those of any other row into factors.
+    """
+
+    base: ExtrinsicSet
+    patterns: np.ndarray
+    orientations: np.ndarray
+    oriented: np.ndarray
+    bounds: np.ndarray
+    shifts: np.ndarray
+    stride: int
+
+
+def make_sky(space: ExtrinsicSpace, step: float, rng: np.random.Generator) -> Sky:
+    """A sky for SNR series that are sampled every ``step`` seconds."""
+    cube = (lattice(0, _SKY_POINTS, len(space.names)) + rng.random(len(space.names))) % 1
+    lags = space.response(space.points(cube))[1]
+    for stride in itertools.count(
+        max(round(space.limits["offset"][1] / 16 / step), 1)
+    ):  # from a peak's width
+        patches = np.rint(lags / (stride * step)).astype(np.int64)
+        if len(np.unique(patches @ 1000 ** np.arange(lags.shape[1]))) <= _MOST_PATCHES:
+            break
+    order = np.lexsort(patches.T)
+    cube, patches = cube[order], patches[order]
+    bounds = np.flatnonzero(np.r_[True, np.diff(patches, axis=0).any(axis=1), True])
+    points = space.points(cube)
+    cos, sin = np.cos(2 * points["psi"]), np.sin(2 * points["psi"])
+    orientations = np.array([[cos, -sin], [sin, cos]], complex).transpose(2, 0, 1)
+    if "iota" in points:
+        orientations = orientations @ inclination_factors(np.cos(points["iota"]))[:, :, None]
+    patterns = space.network.project(points["ra"], points["dec"], 0 * cos)[0]
+    oriented = np.isin(space.names, ("psi", "cos_iota"))
+    base = space.samples(cube, np.zeros(len(cube)), rng)
+    return Sky(
+        base, patterns, np.ascontiguousarray(orientations), oriented, bounds, patches[bounds[:-1]], stride
+    )
+
+
+@kernel
+def _promise(overlaps: Overlaps, setting: Setting, point: int, stride: int) -> np.ndarray:
+    """Each detector's likelihood (detectors, bins), blurred, for as large an amplitude as it should see."""
+    z = overlaps.series[setting.dominant, :, point]
+    norms = np.array([np.trace(gram).real + 1e-100 for gram in overlaps.norms[point, :, 0]])
+    result = np.zeros((len(z), z.shape[2] // stride + 2 * _MARGIN), np.float32)
+    for d in range(len(z)):
+        expected = _TYPICAL_SNR**2 / 2 * norms[d] / norms.sum()
+        power = (z[d].real ** 2 + z[d].imag ** 2).sum(axis=0) / norms[d]
+        for t, value in enumerate(np.exp(expected / (1 + expected) * (power - power.max()) / 2) + 1e-7):
+            for offset, share in ((-1, 0.3), (0, 1.0), (1, 0.3)):
+                result[d, _MARGIN + t // stride + offset] += share * value
+    return result
+
+
+@leaf
+def _coincidences(promise: np.ndarray, shifts: np.ndarray, first: int, row: np.ndarray) -> float:
+    """Fill ``row`` with the product over detectors, from the bin ``first`` on, and return its sum."""
+    row[:] = 1
+    for d in range(len(promise)):
+        shifted = promise[d, first + shifts[d] :]
+        for t in range(len(row)):
+            row[t] *= shifted[t]
+    total = np.float32(0)
+    for t in range(len(row)):
+        total += row[t]
+    return total + 1e-35
+
+
+@kernel
+def _draw(
+    overlaps: Overlaps, setting: Setting, sky: Sky, point: int, count: int, rng: np.random.Generator
+) -> ExtrinsicSet:
+    """New samples, whose offsets count from the start of the series."""
+    base, width, promise = (
+        sky.base,
+        sky.stride * overlaps.step,
+        _promise(overlaps, setting, point, sky.stride),
+    )
+    first = int(setting.travel.max() / width)
+    row = np.empty(overlaps.series.shape[-1] // sky.stride - 2 * first + 1, np.float32)
+    areas = np.diff(sky.bounds) / sky.bounds[-1]
+    sums = np.array([_coincidences(promise, shifts, first + _MARGIN, row) for shifts in sky.shifts])
+    scale = (1 - _PLAIN_SHARE) / (areas * sums).sum()
+    chances = np.cumsum(areas * (scale * sums + _PLAIN_SHARE))
+    patches = np.searchsorted(
+        chances / chances[-1], (np.arange(count // _RUN) + rng.random()) / (count // _RUN)
+    )
+    rows, others = np.empty(count, np.int64), (rng.integers(0, 2**30) + np.arange(count)) % len(base.delays)
+    factors = np.empty((count, *base.factors.shape[1:]), np.complex128)
+    offsets, ln_weights, cumulative, plain = (
+        np.empty(count),
+        np.empty(count),
+        np.empty(len(row)),
+        _PLAIN_SHARE / len(row),
+    )
+    for run, patch in enumerate(patches):
+        if run == 0 or patch != patches[run - 1]:
+            _coincidences(promise, sky.shifts[patch], first + _MARGIN, row)
+            total = 0.0
+            for t in range(len(row)):
+                total += scale * row[t] + plain
+                cumulative[t] = total
+        for n in range(run * _RUN, (run + 1) * _RUN):
+            t = min(np.searchsorted(cumulative, rng.random() * cumulative[-1]), len(row) - 1)
+            offsets[n] = (first + t + rng.random()) * width - overlaps.step / 2
+            ln_weights[n] = np.log(width / (setting.latest - setting.earliest) / (scale * row[t] + plain))
+            s = rows[n] = sky.bounds[patch] + int(rng.random() * (sky.bounds[patch + 1] - sky.bounds[patch]))
+            for d in range(factors.shape[1]):
+                for p in range(factors.shape[2]):
+                    factors[n, d, p] = sky.patterns[s, d, 0] * sky.orientations[others[n], 0, p]
+                    factors[n, d, p] += sky.patterns[s, d, 1] * sky.orientations[others[n], 1, p]
+    pairs = np.column_stack((rows, others)).astype(np.float64)  # in place of the cube, which few samples need
+    return ExtrinsicSet(
+        pairs, factors, base.lags[rows], base.delays[rows], offsets, ln_weights,
+        base.jitters[others], base.jitter_weights[others], base.choices[others],
+    )  # fmt: skip
+
+
+@kernel
+def scatter(
+    overlaps: Overlaps, setting: Setting, sky: Sky, table: DistanceTable, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """As ``marginal.marginalise``, from ``count`` new samples a point."""
+    points, scratch, terms = len(overlaps.starts), scratch_space(), np.empty((count, COLUMNS))
+    result, draws = np.zeros((points, 3)), np.zeros((points, DRAWS, COLUMNS + len(sky.oriented)))
+    whole = np.array([[0.0, 0.0, np.inf, 1.0, 0.0]])
+    for point in range(points):
+        samples = _draw(overlaps, setting, sky, point, count, rng)
+        fill_terms(overlaps, setting, samples, table, point, whole, 0, terms, scratch)
+        ln_weights = terms[:, LN_TERM] + samples.ln_weights
+        top = result[point, 0] = ln_weights.max()
+        if top > -np.inf:
+            weights = np.exp(ln_weights - top)
+            cumulative = np.cumsum(weights)
+            error = np.sqrt(max((weights**2).sum() / cumulative[-1] ** 2 - 1 / count, 0.0))
+            result[point] = top + np.log(cumulative[-1] / count), error, float(count)
+            for draw in draws[point]:
+                draw[:COLUMNS] = terms[np.searchsorted(cumulative, (1 - rng.random()) * cumulative[-1])]
+                row, other = samples.cube[int(draw[SAMPLE])]
+                draw[COLUMNS:] = np.where(sky.oriented, sky.base.cube[int(other)], sky.base.cube[int(row)])
+    return result, draws
