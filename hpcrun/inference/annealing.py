@@ -57,6 +57,6 @@ def learn_extrinsic_set(
         proposal = Blend([(0.9, ladder[-1]), (0.1, ladder[-2])])
     wide, wider = (ladder[max(len(ladder) - back - effort, 0)] for back in (2, 4))
     final = Blend([(0.85, ladder[-1]), (0.11, wide), (0.03, wider), (0.01, ladder[0])])
-    cost = size * shares @ (each.astype(float) ** 2).sum(axis=1)  # samples for each effective one
+    cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)  # samples for each effective one
     count = np.clip(cost / tolerance**2, 16384 * effort, 262144 * effort)
     return space.draw(final, rng, BLOCK * int(count / BLOCK))

@@ -82,7 +82,8 @@ def first_nodes(band: Band, count: int) -> np.ndarray:
 class Basis:
     """``nodes`` are in Hz. With ``aligned``, each waveform is first shifted in time to follow the carrier.
 
-    ``setup`` is the data without their arrays, which a pool's members do not need.
+    ``setup`` is the data without their arrays, which a pool's members do not need. ``shares`` are the
+    carrier's SNR^2 from each node to the next.
     """
 
     spec: WaveformSpec
@@ -92,6 +93,7 @@ class Basis:
     bins: np.ndarray
     nodes: np.ndarray
     at_nodes: np.ndarray
+    shares: np.ndarray
     slope_weights: np.ndarray
     aligned: bool
 
@@ -113,6 +115,23 @@ class Basis:
         """The spline in log frequency, with its coefficients as (nodes, points, harmonics, ...)."""
         return make_interp_spline(np.log(self.nodes), np.moveaxis(ratios, -1, 0), check_finite=False)
 
+    def roughness(self, spline: BSpline) -> np.ndarray:
+        """Each waveform's jumps in the third derivative, as its error of interpolation goes."""
+        x = np.log(self.nodes)
+        jumps = np.diff(BSpline(spline.t, np.eye(len(x)), 3)((x[1:] + x[:-1]) / 2, 3), axis=0)
+        values = spline.c.reshape(len(x), -1).view(float)
+        errors = (self.shares * np.gradient(x) ** 6)[1:-1] @ (jumps @ values) ** 2
+        errors, norms = (
+            a.reshape(spline.c.shape[1], -1).sum(axis=1) for a in (errors, self.shares @ values**2)
+        )
+        return np.sqrt(errors / (norms + 1e-300))
+
+    def subdivided(self, data: Data, parts: int) -> "Basis":
+        """With each interval cut into ``parts``."""
+        steps = np.arange(len(self.bins) * parts) / parts
+        bins = np.unique(np.interp(steps, np.arange(len(self.bins)), self.bins).astype(int))
+        return make_basis(self.spec, data, self.carrier, bins, self.aligned)
+
     def design(self, at: np.ndarray) -> csr_array:
         """The values of the B-splines: four in each row."""
         return BSpline.design_matrix(np.log(at), self.spline(self.nodes).t, 3, extrapolate=True)
@@ -121,6 +140,7 @@ class Basis:
 def make_basis(spec: WaveformSpec, data: Data, carrier: Carrier, bins: np.ndarray, aligned: bool) -> Basis:
     grid, orders = frequencies(data.band), layout(spec, data.band).orders
     setup = replace(data, strain=np.empty(0), psd=np.empty(0), signal=None)
+    shares = np.add.reduceat(grid ** (-7 / 3) * (1 / data.psd).sum(axis=0), bins)
     # The least-squares slope of a phase is a weighted mean of its slopes between nodes.
     lever = -np.cumsum(carrier.power * (grid - carrier.power @ grid))
     weights = np.add.reduceat(lever, bins[:-1])
@@ -132,6 +152,7 @@ def make_basis(spec: WaveformSpec, data: Data, carrier: Carrier, bins: np.ndarra
         bins,
         grid[bins],
         carrier(orders, grid[bins]),
+        shares / shares.sum(),
         weights / weights.sum(),
         aligned,
     )
@@ -161,15 +182,9 @@ def _align(ratios: np.ndarray, dominant: int, nodes: np.ndarray, weights: np.nda
 
 def refine_nodes(basis: Basis, data: Data, points: Points, tolerance: float, most: int) -> Basis:
     """Halve intervals until the waveforms of ``points`` are interpolated to a relative rms ``tolerance``."""
-    grid = frequencies(data.band)
-    weight = grid ** (-7 / 3) * (1 / data.psd).sum(axis=0)
-
-    def with_bins(bins: np.ndarray) -> Basis:
-        return make_basis(basis.spec, data, basis.carrier, bins, basis.aligned)
-
     for _ in range(12):
         bins = basis.bins
-        fine = with_bins(np.union1d(bins, (bins[:-1] + bins[1:]) // 2))
+        fine = basis.subdivided(data, 2)
         ratios = fine.ratios(points)
         ratios = ratios[np.isfinite(ratios).all(axis=(1, 2, 3, 4))]
         fine.align(ratios)
@@ -177,14 +192,15 @@ def refine_nodes(basis: Basis, data: Data, points: Points, tolerance: float, mos
         middles = np.searchsorted(fine.bins, (bins[:-1] + bins[1:]) // 2)
         exact = np.moveaxis(ratios[..., middles], -1, 0)
         misses = basis.spline(coarse)(np.log(fine.nodes[middles])) - exact
-        shares = np.add.reduceat(weight, bins[:-1])
+        shares = basis.shares[:-1]
         norms = shares @ (np.abs(exact) ** 2).sum(axis=(2, 3, 4))
         each = 0.5 * shares[:, None] * (np.abs(misses) ** 2).sum(axis=(2, 3, 4)) / norms
-        # A rare waveform with a jump would otherwise take most of the nodes.
-        errors = (each / np.maximum(each.sum(axis=0) / (4 * tolerance) ** 2, 1)).mean(axis=1)
+        # A rare waveform with a jump would otherwise take most of the nodes: it is left to a finer basis.
+        errors = (each / np.maximum(each.sum(axis=0) / (3 * tolerance) ** 2, 1)).mean(axis=1)
         if errors.sum() < tolerance**2 or len(bins) >= most:
             break
         order = np.argsort(errors)
         worst = order[np.cumsum(errors[order]) > 0.5 * tolerance**2][::-1][: most - len(bins)]
-        basis = with_bins(np.union1d(bins, fine.bins[middles[worst]]))
+        bins = np.union1d(bins, fine.bins[middles[worst]])
+        basis = make_basis(basis.spec, data, basis.carrier, bins, basis.aligned)
     return basis

@@ -4,9 +4,12 @@ from typing import Any
 
 import numba
 
-_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "nsz", "arcp", "afn"}, "error_model": "numpy"}
 
-kernel = numba.njit(cache=True, **_OPTIONS)
+def _compiler(**options: Any) -> Any:
+    return numba.njit(fastmath={"contract", "reassoc", "nsz", "arcp", "afn"}, error_model="numpy", **options)
+
+
+kernel = _compiler(cache=True)
 #: For inner loops, which cannot allocate and in return do not count references to arrays.
-leaf = numba.njit(**_OPTIONS | {"_nrt": False})
-inlined = numba.njit(**_OPTIONS | {"_nrt": False, "forceinline": True})
+leaf = _compiler(_nrt=False)
+inlined = _compiler(_nrt=False, forceinline=True)

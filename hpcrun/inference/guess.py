@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hpcrun.core import conversions, priors
-from hpcrun.core.specs import Prior, WaveformSpec
+from hpcrun.core.specs import Task, WaveformSpec
 from hpcrun.gw.data import Data
 from hpcrun.gw.detectors import EARTH_RADIUS
 from hpcrun.gw.harmonics import row
@@ -14,6 +14,7 @@ from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.exact import exact_overlaps
 from hpcrun.inference.overlaps import Overlaps
 from hpcrun.inference.peaks import best_peaks, single_detector
+from hpcrun.inference.truth import values_in_model
 
 FAINT = 13.0  # the SNR below which peaks of the noise come near a signal's
 
@@ -57,13 +58,14 @@ def newtonian_cycles(chirp_mass: float, frequency: float) -> float:
     return (np.pi * conversions.SOLAR_MASS_SECONDS * chirp_mass * frequency) ** (-5 / 3) / (32 * np.pi)
 
 
-def first_guess(prior: Prior, data: Data) -> Signal:
+def first_guess(task: Task, data: Data) -> Signal:
     """An injection's own parameters, or the best of a bank of templates over the prior's chirp masses."""
-    if data.signal is not None:
+    prior, injection = task.prior, task.source.injection
+    if injection and data.signal is not None:
         snrs = optimal_snrs(data.signal, data.psd, data.band)
         _, delays = data.network.project(*(np.array([data.truth[name]]) for name in ("ra", "dec", "psi")))
         arrival = data.truth["geocent_time"] - data.trigger_time + delays[0, np.argmax(snrs)]
-        return Signal(dict(data.truth), snrs, arrival)
+        return Signal(values_in_model(injection, task.model.waveform, data), snrs, arrival)
     grid = frequencies(data.band)
     sensitivity = grid ** (-7 / 3) / data.psd
     pivot = grid[np.searchsorted(np.cumsum(sensitivity.sum(axis=0)), 0.1 * sensitivity.sum())]

@@ -1,6 +1,6 @@
 """The fast likelihood of the intrinsic parameters, marginalised over all others, and how it is tuned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -188,7 +188,15 @@ def tune(
     tolerance = accuracy.nodes / signal.snr / (1 + left / 30)
     basis = refine_nodes(basis, data, points, tolerance, 1200 * accuracy.effort)
     step = time_step(carrier, data, signal.snr, accuracy.time)
-    tuned = make_filter(basis, data, data.strain, arrival_times(problem, signal.arrival), step)
+    times = arrival_times(problem, signal.arrival)
+    tuned = make_filter(basis, data, data.strain, times, step)
+    if problem.intrinsic.precessing and not problem.weak and accuracy.nodes < 0.1:
+        ratios = np.nan_to_num(basis.ratios(points))
+        basis.align(ratios)
+        limit = 2.3 * float(np.median(basis.roughness(basis.spline(ratios))))
+        tuned = replace(
+            tuned, finer=(limit, make_filter(basis.subdivided(data, 6), data, data.strain, times, step))
+        )
     overlaps, _ = tuned.overlaps(points)
     return Part(
         box, tuned, extrinsic_samples(problem, overlaps, accuracy.effort, accuracy.integral / 2.5, rng)

@@ -52,13 +52,18 @@ def data_weights(data: Data, strain: np.ndarray, step: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Filter:
-    """``weights`` (harmonics, detectors, nodes, times) and ``gram`` act on a basis' spline coefficients."""
+    """``weights`` (harmonics, detectors, nodes, times) and ``gram`` act on a basis' spline coefficients.
+
+    Precession angles can have sharp features, mostly near equal masses. A waveform whose roughness exceeds
+    the limit of ``finer`` goes to its filter, which has more nodes.
+    """
 
     basis: Basis
     weights: np.ndarray
     gram: np.ndarray
     start: float
     step: float
+    finer: tuple[float, "Filter"] | None = None
 
     def overlaps(self, points: Points) -> tuple[Overlaps, np.ndarray]:
         """The overlaps, and whether the library failed at each point, whose overlaps are then zero."""
@@ -66,12 +71,17 @@ class Filter:
         failed = ~np.isfinite(ratios.reshape(len(ratios), -1).sum(axis=1))
         ratios[failed] = 0
         shifts = self.basis.align(ratios)
-        coefficients = np.ascontiguousarray(self.basis.spline(ratios).c.transpose(2, 3, 1, 4, 0))
+        spline = self.basis.spline(ratios)
+        coefficients = np.ascontiguousarray(spline.c.transpose(2, 3, 1, 4, 0))
         orders, detectors, count, polarisations, size = coefficients.shape
         series = coefficients.reshape(orders, detectors, -1, size) @ self.weights
         series = series.reshape(*self.weights.shape[:2], count, polarisations, -1)
         norms = _norms(coefficients, self.gram, np.array(self.basis.orders))
-        return Overlaps(series, norms, self.start - shifts, self.step), failed
+        starts = self.start - shifts
+        if self.finer and (rough := self.basis.roughness(spline) > self.finer[0]).any():
+            again, failed[rough] = self.finer[1].overlaps({name: v[rough] for name, v in points.items()})
+            series[:, :, rough], norms[rough], starts[rough] = again[:3]
+        return Overlaps(series, norms, starts, self.step), failed
 
 
 def make_filter(

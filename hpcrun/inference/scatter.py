@@ -94,7 +94,7 @@ def _coincidences(promise: np.ndarray, shifts: np.ndarray, first: int, row: np.n
     total = np.float32(0)
     for t in range(len(row)):
         total += row[t]
-    return total + 1e-35
+    return float(total) + 1e-35
 
 
 @kernel

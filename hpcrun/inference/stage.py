@@ -36,7 +36,7 @@ class Stage:
 def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     spec, prior = task.model.waveform, replace(task.prior, name="", spin=SPIN_PRIORS[0])
     space = intrinsic_space(spec, prior, data)
-    guess = steps.step("guess", lambda _: first_guess(prior, data))
+    guess = steps.step("guess", lambda _: first_guess(task, data))
     found = steps.step("search", lambda own: search(own, spec, space, data, guess))
     problem, geometry = make_problem(spec, prior, space, data, found.signal), space.cube
     likelihood = steps.step("tuning", lambda own: _first_likelihood(own, problem, data, found))
@@ -62,7 +62,8 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
         )
         draws = steps.step("wide pilot", lambda own: pilot(own, likelihood, draws, BOTH, 4 * size, wanted))
     elif not settled:
-        likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, Accuracy()))
+        accuracy = Accuracy(effort=1 if space.face_on else 2)
+        likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, accuracy))
     samples = task.sampler.effective_samples
     draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, 1.3 * samples))
     optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, data, task))
@@ -111,7 +112,10 @@ def _widened(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, box
 def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accuracy: Accuracy) -> Likelihood:
     """The likelihood, tuned on examples from the posterior so far and, for a weak signal, from the prior."""
     problem, rng, parts = likelihood.problem, steps.rng, []
-    count, weights = _example_count(problem) * accuracy.effort, draws.posterior(BOTH)
+    count, weights = _example_count(problem) * (1 + accuracy.effort) // 2, draws.posterior(BOTH)
+    if not problem.weak:  # minor modes and tails need examples beyond their share
+        ln_l = draws.joined(lambda each: each.values.ln_l)
+        weights = weights * np.exp(0.5 * np.clip(weights @ np.maximum(ln_l, 0) - ln_l, -5, 6))
     for index, part in enumerate(likelihood.parts):
         own = weights * (likelihood.owners(draws.cube) == index)
         examples = draws.cube[resample(own, count * bool(own.any()), rng)]

@@ -15,7 +15,8 @@ def _term(deviation: Deviation) -> tuple[str, float | str]:
     return deviation.kind, deviation.name if deviation.kind == "lal" else deviation.index
 
 
-def _in_model(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str, float]:
+def values_in_model(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str, float]:
+    """The injection's parameters, with the model's deviations at their injected values or else 0."""
     injected = {_term(deviation): data.truth[deviation.name] for deviation in injection.waveform.deviations}
     values = {name: data.truth.get(name, 0.0) for name in (*_BINARY, *_EXTRINSIC)}
     return values | {deviation.name: injected.get(_term(deviation), 0.0) for deviation in spec.deviations}
@@ -23,7 +24,7 @@ def _in_model(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str,
 
 def true_values(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str, float]:
     """All that has a truth. Approximants differ in what they call the phase and the time of a merger."""
-    values = conversions.with_derived(_in_model(injection, spec, data), data.band.reference_frequency)
+    values = conversions.with_derived(values_in_model(injection, spec, data), data.band.reference_frequency)
     same = injection.waveform.approximant == spec.approximant and injection.modulation is None
     return {
         name: float(value) for name, value in values.items() if same or name not in ("phase", "geocent_time")
@@ -46,7 +47,7 @@ def point_in_model(task: Task, data: Data) -> dict[str, float] | None:
         return None
     if any(value for name, value in data.truth.items() if name not in known):
         return None
-    point = _in_model(injection, spec, data)
+    point = values_in_model(injection, spec, data)
     as_listed = replace(
         injection, waveform=spec, drawn_from=None
     )  # a drawn source may lie outside this prior

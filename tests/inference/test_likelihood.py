@@ -18,7 +18,7 @@ from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_prob
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.samples import complete
 from tests.gw.builders import injected
-from tests.inference.cases import BAND, ks_distance, prior
+from tests.inference.cases import BAND, ks_distance, prior, task
 
 PHASES = 2 * np.pi * np.arange(32) / 32
 BINARY = {"mass_1": 45.0, "mass_2": 13.0}
@@ -34,7 +34,7 @@ def fast(approximant, data, chosen, count=1500, match=1.0, weak=False):
     """ln L of one intrinsic point, and samples of all parameters there."""
     rng, spec = np.random.default_rng(0), WaveformSpec(approximant)
     space = intrinsic_space(spec, chosen, data)
-    guess = first_guess(chosen, data)
+    guess = first_guess(task(approximant, chosen=chosen), data)
     problem = make_problem(spec, chosen, space, data, replace(guess, snrs=guess.snrs * match))
     problem = (Problem if weak else WholeWindow)(**vars(problem) | {"weak": True})
     cube = np.full((count, len(space.names)), 0.57)
