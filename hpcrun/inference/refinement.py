@@ -83,8 +83,11 @@ class Draws:
         return replace(self, rounds=tuple(replace(each, precise=False) for each in self.rounds))
 
     def posterior(self, priors: Sequence[int]) -> np.ndarray:
-        """Plain weights for an even mixture of the posteriors under ``priors``."""
-        return normalised(self.pooled()[:, priors]).mean(axis=1)
+        """Plain weights for a mixture of the posteriors under ``priors``, with more of the worse sampled."""
+        weights = normalised(self.pooled()[:, priors])
+        needs = (weights**2).sum(axis=0)
+        needs = np.maximum(needs, 0.4 * needs.max()) + 1e-300
+        return weights @ (needs / needs.sum())
 
 
 def add_round(
