@@ -142,7 +142,7 @@ def integrate(
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """The marginalisation. For a weak signal ``tolerance`` only scales the number of draws."""
     if isinstance(samples, Sky):
-        count = 8 * int(np.clip(0.5 / (tolerance + 1e-9) ** 2, 128, 2**16))
+        count = 8 * int(np.clip(0.2 / (tolerance + 1e-9) ** 2, 64, 2**16))
         return scatter(overlaps, problem.setting, samples, problem.table, count, rng)
     most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 1 + DRAWS))
     return marginalise(overlaps, problem.setting, samples, problem.table, tolerance, typical, most, uniforms)

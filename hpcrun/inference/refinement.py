@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hpcrun.core.errors import RecoveryError
+from hpcrun.inference.background import STRONG_LN_EVIDENCE
 from hpcrun.inference.likelihood import Evaluation, Likelihood
 from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
 from hpcrun.inference.steps import Steps
@@ -127,18 +128,19 @@ def _fitted(
     """A cloud for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
     geometry, owners = likelihood.problem.intrinsic.cube, likelihood.owners(cube)
     pieces: list[tuple[float, Proposal]] = []
-    fits = 1 if likelihood.problem.intrinsic.face_on else 3  # where calls are dear, several fits are averaged
+    fits = [(geometry, 8)] if likelihood.problem.intrinsic.face_on else [(geometry, 24)] * 3  # averaged
+    if likelihood.problem.weak:  # a ridge for the signal, and many small clouds for the noise
+        fits = [(geometry, 16), (replace(geometry, tight=()), 64)]
     for index, part in enumerate(likelihood.parts):
         own = (owners == index) & (weights > 0)
         share = weights[own].sum() + 0.02
         if own.sum() > 4 * geometry.main:
             tempered = _tempered(weights[own], 25 * geometry.main)
             pieces += [
-                (share / fits, fit_cloud(geometry, cube[own], tempered, 8 * fits, 11, rng))
-                for _ in range(fits)
+                (share / len(fits), fit_cloud(g, cube[own], tempered, most, 11, rng)) for g, most in fits
             ]
         if likelihood.problem.weak or not pieces:
-            pieces.append((share / 3, part.box))
+            pieces.append((share / 5, part.box))
     total = sum(share for share, _ in pieces)
     return Blend([(share / total, piece) for share, piece in pieces])
 
@@ -154,14 +156,17 @@ def _tempered(weights: np.ndarray, least: float) -> np.ndarray:
 def pilot(
     steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, wanted: float
 ) -> Draws:
-    """Rough rounds of ``size`` draws until there are ``wanted`` effective ones, or thirty rounds."""
+    """Rough rounds of ``size`` draws until there are ``wanted`` effective ones, or the signal is clearly
+    weak.
+    """
     for _ in range(30):
         draws = add_round(steps, likelihood, draws, priors, size, precise=False)
         if not np.isfinite(draws.pooled()).any():
             raise RecoveryError(
                 "the likelihood is zero wherever the signal was found: is it inside the prior?"
             )
-        if effective_size(draws.posterior(priors)) >= wanted:
+        weak = ln_sum(draws.pooled()).max() < STRONG_LN_EVIDENCE - 3
+        if effective_size(draws.posterior(priors)) >= (min(wanted, 50) if weak else wanted):
             break
     return draws
 

@@ -60,7 +60,6 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
         draws = Draws(
             (everywhere, *guards[1:], Blend([(0.5, everywhere), (0.5, draws.parts[-1])])), len(guards)
         )
-        draws = steps.step("wide pilot", lambda own: pilot(own, likelihood, draws, BOTH, 4 * size, wanted))
     elif not settled:
         accuracy = Accuracy(effort=1 if space.face_on else 2)
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, accuracy))
