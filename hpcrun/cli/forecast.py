@@ -1,10 +1,6 @@
 """``hpcrun forecast``."""
 
-from typing import Annotated
-
-import typer
-
-from hpcrun.cli.run import CampaignFile, Out, Seed
+from hpcrun.cli.run import CampaignFile, Out, Seed, Workers
 
 _NAMES = ("source", "model", "prior")
 _SHOWN = (
@@ -21,12 +17,7 @@ _SHOWN = (
 def forecast(
     campaign: CampaignFile,
     out: Out,
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Workers to start, unless under mpiexec or srun. [default: the cores]"
-        ),
-    ] = None,
+    workers: Workers = None,
     seed: Seed = None,
 ) -> None:
     """Predict biases and verdicts without sampling."""

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
 CampaignFile = Annotated[Path, typer.Argument(metavar="CAMPAIGN", help="The campaign file.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The output folder.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Workers to start, unless under mpiexec or srun. [default: the cores]"),
+]
 Pool = Annotated[int | None, typer.Option(metavar="N", help="Ranks a task. [default: automatic]")]
 Only = Annotated[
     str | None, typer.Option(metavar="GLOB", help="Only tasks whose source/model/prior matches.")
@@ -38,12 +42,7 @@ def report(outcome: "Outcome") -> None:
 def run(
     campaign: CampaignFile,
     out: Out,
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Workers to start, unless under mpiexec or srun. [default: the cores]"
-        ),
-    ] = None,
+    workers: Workers = None,
     pool: Pool = None,
     only: Only = None,
     seed: Seed = None,
