@@ -116,7 +116,7 @@ class Basis:
         return make_interp_spline(np.log(self.nodes), np.moveaxis(ratios, -1, 0), check_finite=False)
 
     def roughness(self, spline: BSpline) -> np.ndarray:
-        """Each waveform's jumps in the third derivative, as its error of interpolation goes."""
+        """Each waveform's relative error of interpolation, from the jumps in the third derivative."""
         x = np.log(self.nodes)
         jumps = np.diff(BSpline(spline.t, np.eye(len(x)), 3)((x[1:] + x[:-1]) / 2, 3), axis=0)
         values = spline.c.reshape(len(x), -1).view(float)
@@ -124,7 +124,7 @@ class Basis:
         errors, norms = (
             a.reshape(spline.c.shape[1], -1).sum(axis=1) for a in (errors, self.shares @ values**2)
         )
-        return np.sqrt(errors / (norms + 1e-300))
+        return np.sqrt(errors / (norms + 1e-300)) / 90
 
     def subdivided(self, data: Data, parts: int) -> "Basis":
         """With each interval cut into ``parts``."""

@@ -21,6 +21,7 @@ from hpcrun.inference.proposal import Box
 from hpcrun.inference.scatter import Sky, make_sky, scatter
 
 _ROUGH_TOLERANCE = 0.3
+_MOST_FINER_WEIGHTS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -190,13 +191,10 @@ def tune(
     step = time_step(carrier, data, signal.snr, accuracy.time)
     times = arrival_times(problem, signal.arrival)
     tuned = make_filter(basis, data, data.strain, times, step)
-    if problem.intrinsic.precessing and not problem.weak and accuracy.nodes < 0.1:
-        ratios = np.nan_to_num(basis.ratios(points))
-        basis.align(ratios)
-        limit = 2.3 * float(np.median(basis.roughness(basis.spline(ratios))))
-        tuned = replace(
-            tuned, finer=(limit, make_filter(basis.subdivided(data, 6), data, data.strain, times, step))
-        )
+    parts = min(6, _MOST_FINER_WEIGHTS // tuned.weights.size)
+    if (problem.intrinsic.precessing or problem.weak) and accuracy.nodes < 0.1 and parts > 1:
+        finer = make_filter(basis.subdivided(data, parts), data, data.strain, times, step)
+        tuned = replace(tuned, finer=(1.5 * tolerance, finer))
     overlaps, _ = tuned.overlaps(points)
     return Part(
         box, tuned, extrinsic_samples(problem, overlaps, accuracy.effort, accuracy.integral / 2.5, rng)

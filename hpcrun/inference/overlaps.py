@@ -54,8 +54,8 @@ def data_weights(data: Data, strain: np.ndarray, step: float) -> np.ndarray:
 class Filter:
     """``weights`` (harmonics, detectors, nodes, times) and ``gram`` act on a basis' spline coefficients.
 
-    Precession angles can have sharp features, mostly near equal masses. A waveform whose roughness exceeds
-    the limit of ``finer`` goes to its filter, which has more nodes.
+    Precession angles can have sharp features, and peaks of the noise lie in odd corners. A waveform whose
+    roughness exceeds the limit of ``finer`` goes to its filter, which has more nodes.
     """
 
     basis: Basis

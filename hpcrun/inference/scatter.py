@@ -2,7 +2,7 @@
 
 No fixed set of samples suits them all, so each call draws new ones. The sky is sorted into patches of like
 delays. A patch and an arrival time are chosen by the product of the detectors' own likelihoods there, and the
-orientation comes from the prior. The estimate of L is unbiased, and its noise shows in the weights.
+orientation among a few from the prior. The estimate of L is unbiased, and its noise shows in the weights.
 """
 
 import itertools
@@ -21,7 +21,7 @@ from hpcrun.inference.proposal import lattice
 _SKY_POINTS = 2**16
 _MOST_PATCHES = 2500
 _PLAIN_SHARE = 0.25  # of the draws, which ignore the data and so cover sources too faint to show
-_TYPICAL_SNR = 5.0
+_TYPICAL_SNR, _LOUDEST_PEAK = 5.0, 7.0
 _MARGIN = 4  # empty bins at either end
 _RUN = 8  # draws in a row from one patch
 
@@ -31,11 +31,13 @@ class Sky(NamedTuple):
 
     Those count in bins of ``stride`` samples. ``patterns`` are at psi = 0. Any row's ``orientations`` (2,
     polarisations), which hold the ``oriented`` coordinates, turn those of any other row into factors.
+    ``squares`` (polarisations, 3, rows) are their products, for the power that a network sees.
     """
 
     base: ExtrinsicSet
     patterns: np.ndarray
     orientations: np.ndarray
+    squares: np.ndarray
     oriented: np.ndarray
     bounds: np.ndarray
     shifts: np.ndarray
@@ -62,9 +64,18 @@ def make_sky(space: ExtrinsicSpace, step: float, rng: np.random.Generator) -> Sk
         orientations = orientations @ inclination_factors(np.cos(points["iota"]))[:, :, None]
     patterns = space.network.project(points["ra"], points["dec"], 0 * cos)[0]
     oriented = np.isin(space.names, ("psi", "cos_iota"))
+    first, second = orientations.transpose(1, 2, 0)
+    squares = np.stack([abs(first) ** 2, 2 * (first * second.conj()).real, abs(second) ** 2], axis=1)
     base = space.samples(cube, np.zeros(len(cube)), rng)
     return Sky(
-        base, patterns, np.ascontiguousarray(orientations), oriented, bounds, patches[bounds[:-1]], stride
+        base,
+        patterns,
+        np.ascontiguousarray(orientations),
+        squares.astype(np.float32, order="C"),
+        oriented,
+        bounds,
+        patches[bounds[:-1]],
+        stride,
     )
 
 
@@ -97,9 +108,46 @@ def _coincidences(promise: np.ndarray, shifts: np.ndarray, first: int, row: np.n
     return float(total) + 1e-35
 
 
+@leaf
+def _orient(
+    sky: Sky, row: int, norms: np.ndarray, start: int, choice: float, room: np.ndarray
+) -> tuple[int, float]:
+    """One of ``len(room)`` orientations from ``start``, and its weight.
+
+    A prior that allows no faint sources leaves only the orientations that the network hardly sees, so those
+    that are much louder than the noise's peaks at the largest distance are rarely picked. ``norms``
+    (detectors, polarisations) are in units of that loudness.
+    """
+    room[:] = 0
+    for p in range(norms.shape[1]):
+        for term in range(3):
+            factor, squares = np.float32(0), sky.squares[p, term, start:]
+            for d in range(len(norms)):
+                factor += np.float32(
+                    norms[d, p] * sky.patterns[row, d, term // 2] * sky.patterns[row, d, (term + 1) // 2]
+                )
+            for k in range(len(room)):
+                room[k] += factor * squares[k]
+    total, one = np.float32(0), np.float32(1)
+    for k in range(len(room)):
+        room[k] = one / (one + min(room[k], np.float32(1e4)) ** 4)
+        total += room[k]
+    k, left = 0, choice * total
+    while k < len(room) - 1 and left > room[k]:
+        left -= room[k]
+        k += 1
+    return start + k, total / len(room) / room[k]
+
+
 @kernel
 def _draw(
-    overlaps: Overlaps, setting: Setting, sky: Sky, point: int, count: int, rng: np.random.Generator
+    overlaps: Overlaps,
+    setting: Setting,
+    sky: Sky,
+    point: int,
+    far: float,
+    count: int,
+    rng: np.random.Generator,
 ) -> ExtrinsicSet:
     """New samples, whose offsets count from the start of the series."""
     base, width, promise = (
@@ -116,7 +164,11 @@ def _draw(
     patches = np.searchsorted(
         chances / chances[-1], (np.arange(count // _RUN) + rng.random()) / (count // _RUN)
     )
-    rows, others = np.empty(count, np.int64), (rng.integers(0, 2**30) + np.arange(count)) % len(base.delays)
+    rows, others = np.empty(count, np.int64), np.empty(count, np.int64)
+    norms = np.empty(base.factors.shape[1:])
+    for p in range(norms.shape[1]):
+        norms[:, p] = overlaps.norms[point, :, 0, p, p].real / (_LOUDEST_PEAK * far) ** 2
+    room = np.empty(int(min(max(4 * norms.sum(), 1), 64)), np.float32)
     factors = np.empty((count, *base.factors.shape[1:]), np.complex128)
     offsets, ln_weights, cumulative, plain = (
         np.empty(count),
@@ -136,6 +188,9 @@ def _draw(
             offsets[n] = (first + t + rng.random()) * width - overlaps.step / 2
             ln_weights[n] = np.log(width / (setting.latest - setting.earliest) / (scale * row[t] + plain))
             s = rows[n] = sky.bounds[patch] + int(rng.random() * (sky.bounds[patch + 1] - sky.bounds[patch]))
+            start = int(rng.random() * (len(base.delays) - len(room)))
+            others[n], weight = _orient(sky, s, norms, start, rng.random(), room)
+            ln_weights[n] += np.log(weight)
             for d in range(factors.shape[1]):
                 for p in range(factors.shape[2]):
                     factors[n, d, p] = sky.patterns[s, d, 0] * sky.orientations[others[n], 0, p]
@@ -156,7 +211,7 @@ def scatter(
     result, draws = np.zeros((points, 3)), np.zeros((points, DRAWS, COLUMNS + len(sky.oriented)))
     whole = np.array([[0.0, 0.0, np.inf, 1.0, 0.0]])
     for point in range(points):
-        samples = _draw(overlaps, setting, sky, point, count, rng)
+        samples = _draw(overlaps, setting, sky, point, table.far, count, rng)
         fill_terms(overlaps, setting, samples, table, point, whole, 0, terms, scratch)
         ln_weights = terms[:, LN_TERM] + samples.ln_weights
         top = result[point, 0] = ln_weights.max()
