@@ -11,6 +11,7 @@ import numpy as np
 
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
+from hpcrun.gw.harmonics import as_points
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.basis import Basis, first_nodes, make_basis, make_carrier, refine_nodes
 from hpcrun.inference.overlaps import make_filter
@@ -43,7 +44,7 @@ class Compressed:
 def compress(spec: WaveformSpec, data: Data, point: Mapping[str, float]) -> Compressed:
     """The space of the waveforms near ``point``, whose ``geocent_time`` counts from the trigger."""
     assert data.signal is not None
-    points = {name: np.array([value]) for name, value in point.items()}
+    points = as_points(point)
     carrier = make_carrier(spec, data, point)
     basis = make_basis(spec, data, carrier, first_nodes(data.band, _FIRST_NODES), True)
     basis = refine_nodes(basis, data, points, _LN_L_ERROR / data.truth["network_snr"], _MOST_NODES)

@@ -109,8 +109,9 @@ def _ln_prior(family: Family, cube: np.ndarray) -> np.ndarray:
     density = points["mass_1"] * points["mass_2"] * family.inside(cube, points)
     for body in "12":
         if f"spin_{body}z" in family.names:
-            largest = family.space.limits[f"a_{body}"][1]
-            density *= aligned_spin_density(family.prior.spin, points[f"spin_{body}z"], largest)
+            density *= aligned_spin_density(
+                family.prior.spin, points[f"spin_{body}z"], family.prior.maximum_spin
+            )
     with np.errstate(divide="ignore"):
         return np.log(density)
 

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -107,9 +108,17 @@ def check_waveform(spec: WaveformSpec, parameters: Mapping[str, float], band: Ba
     except WaveformError as error:
         masses = f"{binary['mass_1']:.3g} and {binary['mass_2']:.3g} solar masses"
         raise InputError(f"{error} (at {masses})", ("approximant",)) from error
-    for name in spec.arguments:
-        if name.lower().startswith("phenomx") and not spec.approximant.startswith("IMRPhenomX"):
-            raise InputError(f"{spec.approximant} ignores {name}", ("waveform_arguments", name))
+    for name, value in spec.arguments.items():
+        without = {other: kept for other, kept in spec.arguments.items() if other != name}
+        trials = [without, *({**without, name: other} for other in (0, 1, 102))]
+        with suppress(WaveformError, InputError):  # to refuse a value, the library must have read it
+            if isinstance(value, int | float) and not any(
+                differs(replace(spec, arguments=t), {}) for t in trials
+            ):
+                break
+    else:
+        return
+    raise InputError(f"{spec.approximant} ignores {name}", ("waveform_arguments", name))
 
 
 def _check_modes(spec: WaveformSpec, known: Traits) -> None:

@@ -58,7 +58,7 @@ def layout(spec: WaveformSpec, band: Band) -> Layout:
         known = FAST[spec.approximant]
         orders = {abs(m) for _, m in spec.arguments.get("mode_array", known.modes)}
         return Layout(tuple(sorted(orders)), not known.precessing and known.modes == ((2, 2),))
-    key = json.dumps([spec.approximant, dict(spec.arguments)], sort_keys=True)
+    key = json.dumps([spec.approximant, dict(spec.arguments), vars(band)], sort_keys=True)
     if key not in _layouts:
         _layouts[key] = _measure_layout(spec, band)
     return _layouts[key]
@@ -102,11 +102,15 @@ def grid_harmonics(spec: WaveformSpec, parameters: Mapping[str, float], band: Ba
     return terms
 
 
-def polarisations(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> np.ndarray:
-    """Plus and cross (2, bins) with all deviations, at ``luminosity_distance`` or else at 1 Mpc."""
-    if not has_ppe(spec.deviations):
-        return on_grid(spec, parameters, band)
-    if not layout(spec, band).regular:
+def check_ppe(spec: WaveformSpec, band: Band) -> None:
+    if has_ppe(spec.deviations) and not layout(spec, band).regular:
         message = f"{spec.approximant} cannot be split into harmonics, so a ppE term is not defined for it"
         raise InputError(message, ("deviations",))
-    return grid_harmonics(spec, parameters, band).sum(axis=0)
+
+
+def polarisations(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> np.ndarray:
+    """Plus and cross (2, bins) with all deviations, at ``luminosity_distance`` or else at 1 Mpc."""
+    check_ppe(spec, band)
+    if has_ppe(spec.deviations):
+        return grid_harmonics(spec, parameters, band).sum(axis=0)
+    return on_grid(spec, parameters, band)

@@ -43,14 +43,18 @@ class Signal:
         return conversions.chirp_mass(self.fit["mass_1"], self.fit["mass_2"])
 
 
-def best_scores(overlaps: Overlaps, data: Data, signal: Signal) -> np.ndarray:
+def best_scores(overlaps: Overlaps, dominant: int, data: Data, signal: Signal) -> np.ndarray:
     travel = data.network.travel_times(signal.loudest)
-    return best_peaks(overlaps, 0, signal.loudest, travel, signal.snr**2 / len(travel))
+    return best_peaks(overlaps, dominant, signal.loudest, travel, signal.snr**2 / len(travel))
 
 
-def measured(overlaps: Overlaps, index: int, fit: dict[str, float], data: Data, before: Signal) -> Signal:
-    snrs = np.sqrt(2 * np.maximum(single_detector(overlaps, index, 0, before.snr**2).max(axis=1), 0) + 4)
-    return Signal(fit, snrs, best_scores(overlaps, data, Signal(fit, snrs, 0))[index, 1])
+def measured(
+    overlaps: Overlaps, dominant: int, index: int, fit: dict[str, float], data: Data, before: Signal
+) -> Signal:
+    snrs = np.sqrt(
+        2 * np.maximum(single_detector(overlaps, index, dominant, before.snr**2).max(axis=1), 0) + 4
+    )
+    return Signal(fit, snrs, best_scores(overlaps, dominant, data, Signal(fit, snrs, 0))[index, 1])
 
 
 def newtonian_cycles(chirp_mass: float, frequency: float) -> float:
@@ -83,8 +87,8 @@ def first_guess(task: Task, data: Data) -> Signal:
         overlaps = exact_overlaps(
             _BANK_MODEL, replace(data, calibration=(None,) * len(data.psd)), points, starts, length, 1 / 1024
         )
-        scores = best_scores(overlaps, data, ranking)[:, 0]
+        scores = best_scores(overlaps, 0, data, ranking)[:, 0]
         if scores.max() > score:
             index = int(np.argmax(scores))
-            best, score = measured(overlaps, index, row(points, index), data, ranking), scores[index]
+            best, score = measured(overlaps, 0, index, row(points, index), data, ranking), scores[index]
     return best

@@ -39,6 +39,7 @@ class IntrinsicSpace:
     nuisances: tuple[str, ...]
     precessing: bool
     face_on: bool
+    maximum_spin: float
     reference_frequency: float
     ln_norms: np.ndarray
 
@@ -111,7 +112,7 @@ class IntrinsicSpace:
                 size = np.zeros(len(cube))
                 if np.ptp(self.limits[f"spin_{body}z"]):
                     densities *= np.column_stack(
-                        [priors.aligned_spin_density(k, along, largest) for k in SPIN_PRIORS]
+                        [priors.aligned_spin_density(k, along, self.maximum_spin) for k in SPIN_PRIORS]
                     )
             across.append(size)
         if not self.face_on:
@@ -198,7 +199,7 @@ def intrinsic_space(spec: WaveformSpec, prior: Prior, data: Data) -> IntrinsicSp
     cuts = {name: (low, high + 1e-9 * high) for name, (low, high) in cut.items() if high > low}
     space = IntrinsicSpace(
         names, limits, cuts, deviations, nuisances, precessing, shape.face_on,
-        data.band.reference_frequency, np.zeros(len(SPIN_PRIORS)),
+        prior.maximum_spin, data.band.reference_frequency, np.zeros(len(SPIN_PRIORS)),
     )  # fmt: skip
     return replace(space, ln_norms=_ln_norms(space))
 

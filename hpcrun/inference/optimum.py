@@ -6,11 +6,13 @@ import numpy as np
 
 from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
-from hpcrun.inference.best_fit import make_landscape, maximise, starting_points
+from hpcrun.inference.best_fit import Landscape, make_landscape, maximise, starting_points
 from hpcrun.inference.exact import inner, ln_likelihood, template
-from hpcrun.inference.likelihood import Likelihood, arrival_times
-from hpcrun.inference.overlaps import make_filter
+from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, arrival_times, tune
+from hpcrun.inference.overlaps import Filter, make_filter
+from hpcrun.inference.proposal import Box
 from hpcrun.inference.refinement import Draws
+from hpcrun.inference.search import Found, louder_copy
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.truth import point_in_model
 
@@ -24,29 +26,57 @@ class Optimum:
     one_minus_ff: float
 
 
-def optimise(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, task: Task) -> Optimum:
+def optimise(
+    steps: Steps, likelihood: Likelihood, draws: Draws, found: Found, data: Data, task: Task
+) -> Optimum:
     problem, tuned, injection = likelihood.problem, likelihood.parts[0].filter, task.source.injection
     truth = point_in_model(task, data)
     if injection and truth and injection.noise == "zero":  # no template fits the data better than they do
         return Optimum(truth, ln_likelihood(problem.spec, data, truth), 0.0)
     own = likelihood.owners(draws.cube) == 0
-    cube, weights = draws.cube[own], draws.posterior([0, 1])[own]
-    landscape = make_landscape(problem, replace(tuned, finer=None), cube, weights)
     terms = draws.joined(lambda each: each.values.draws[:, 0])[own]
-    fits = maximise(steps, landscape, starting_points(landscape, cube, terms, weights))
+    landscape, starts = _ascent(problem, tuned, draws.cube[own], terms, draws.posterior([0, 1])[own])
+    fits = maximise(steps, landscape, starts)
     rivals = len(fits) if problem.intrinsic.precessing else 1  # a rough waveform can seem better than it is
     ln_ls = [ln_likelihood(problem.spec, data, fit.point) for fit in fits[:rivals]]
     best = Optimum(fits[np.argmax(ln_ls)].point, max(ln_ls), 0.0 if truth else np.nan)
     if truth or injection is None or data.signal is None:
         return best
-    if injection.noise != "zero":
-        tuned = make_filter(
-            tuned.basis, data, data.signal, arrival_times(problem, problem.signal.arrival), tuned.step
-        )
-    if injection.noise != "zero" or best.point["luminosity_distance"] in landscape.distances:
-        any_amplitude = replace(landscape, filter=tuned, distances=(1e-6, 1e9))
-        fits = maximise(steps, any_amplitude, [fit.start for fit in fits])
+    starts = [fit.start for fit in fits]
+    if found.power < 1:
+        landscape, starts = _ascent_without_noise(problem, found, data, steps.rng)
+    elif injection.noise != "zero":
+        times = arrival_times(problem, problem.signal.arrival)
+        landscape = replace(landscape, filter=make_filter(tuned.basis, data, data.signal, times, tuned.step))
+    if (
+        found.power < 1
+        or injection.noise != "zero"
+        or best.point["luminosity_distance"] in landscape.distances
+    ):
+        fits = maximise(steps, replace(landscape, distances=(1e-6, 1e9)), starts)
     templates = (template(problem.spec, data, fit.point) for fit in fits[:rivals])
     match = max(inner(data.signal, h, data) / np.sqrt(inner(h, h, data)) for h in templates)
     match /= np.sqrt(inner(data.signal, data.signal, data))
     return replace(best, one_minus_ff=max(1 - match, 0.0))
+
+
+def _ascent(
+    problem: Problem, tuned: Filter, cube: np.ndarray, terms: np.ndarray, weights: np.ndarray
+) -> tuple[Landscape, list[np.ndarray]]:
+    """The landscape around weighted draws, and where to start in it, with the calibration at its median."""
+    cube = np.where(np.arange(cube.shape[1]) < problem.intrinsic.cube.main, cube, 0.5)
+    landscape = make_landscape(problem, replace(tuned, finer=None), cube, weights)
+    return landscape, starting_points(landscape, cube, terms, weights)
+
+
+def _ascent_without_noise(
+    problem: Problem, found: Found, data: Data, rng: np.random.Generator
+) -> tuple[Landscape, list[np.ndarray]]:
+    """A faint signal's draws may all lie on peaks of the noise, so start from the search's louder copy."""
+    signal = replace(problem.signal, snrs=problem.signal.snrs / np.sqrt(found.power))
+    anywhere = {**problem.prior.ranges, "luminosity_distance": (1.0, 1e5)}
+    loud = replace(problem, prior=replace(problem.prior, ranges=anywhere), signal=signal, weak=False)
+    cube, whole = found.exploration.examples(256, 0.7, rng), Box.whole(len(problem.intrinsic.names))
+    part = tune(loud, replace(data, strain=louder_copy(data)), whole, signal, cube[::16], Accuracy(), rng)
+    values = Likelihood(loud, Accuracy(), (part,)).rough(rng, cube, np.full(len(cube), -np.inf))
+    return _ascent(loud, part.filter, cube, values.draws[:, 0], np.ones(len(cube)))

@@ -11,10 +11,9 @@ from hpcrun.core.result import Result
 from hpcrun.core.specs import Task
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
-from hpcrun.gw.deviations import has_ppe
 from hpcrun.gw.harmonics import as_points
 from hpcrun.gw.sources import load_data
-from hpcrun.gw.waveform import layout
+from hpcrun.gw.waveform import check_ppe
 from hpcrun.inference import audit, calibration, marginal
 from hpcrun.inference.intrinsic import SPIN_PRIORS, Points, intrinsic_space
 from hpcrun.inference.refinement import Draws, refine
@@ -33,13 +32,18 @@ def check_task(task: Task, data: Data) -> None:
     """Raise InputError for a truth outside the prior, or a model or prior that cannot be sampled."""
     spec = task.model.waveform
     priors.check_truth(task, data.truth)
-    shape = layout(spec, data.band)
-    if 2 not in shape.orders:
+    if (2, 2) not in {(degree, abs(order)) for degree, order in spec.arguments.get("mode_array", [(2, 2)])}:
         raise InputError("a recovery model needs the mode [2, 2]", ("waveform_arguments", "mode_array"))
-    if has_ppe(spec.deviations) and not shape.regular:
-        message = f"{spec.approximant} cannot be split into harmonics, so a ppE term is not defined for it"
-        raise InputError(message, ("deviations",))
-    if task.prior.ranges.get("chi_p", (0, 1))[0] > 0 and not traits(spec.approximant).precessing:
+    check_ppe(spec, data.band)
+    precessing, ranges = traits(spec.approximant).precessing, task.prior.ranges
+    for body in "12":
+        flat = ranges.get(f"spin_{body}z") == (0, 0) and ranges.get(f"a_{body}") != (0, 0)
+        if flat and precessing and task.prior.spin == "uniform_magnitude":
+            message = (
+                f"with spin_{body}z fixed at 0, uniform_magnitude leaves no spin at all: write a_{body}: 0"
+            )
+            raise InputError(message, ("prior", f"spin_{body}z"))
+    if ranges.get("chi_p", (0, 1))[0] > 0 and not precessing:
         raise InputError(f"chi_p is 0 in {spec.approximant}, which the prior leaves out", ("prior", "chi_p"))
     if intrinsic_space(spec, task.prior, data).cube.main == 0:
         raise InputError("the prior fixes every mass, spin and deviation: leave one free", ("prior",))
@@ -56,7 +60,7 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
     prior, wanted = SPIN_PRIORS.index(task.prior.spin), task.sampler.effective_samples
     for attempt in range(1, _TRIES + 1):
         stage = replace(stage, draws=refine(steps, stage.likelihood, stage.draws, [prior], _SURPLUS * wanted))
-        _check_failures(stage.draws, task)
+        _check_failures(stage.draws, task, stage.likelihood.problem.weak)
         result = _result(task, stage, data, attempt, steps.rng)
         if result.audit_error <= audit.LIMIT:
             return result
@@ -72,14 +76,15 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
     )
 
 
-def _check_failures(draws: Draws, task: Task) -> None:
+def _check_failures(draws: Draws, task: Task, weak: bool) -> None:
     """A failed waveform has no weight, so its share is judged among the draws that follow the posterior."""
     assert draws.densities is not None
-    central = draws.densities[-1] > draws.densities[0]
+    central = (draws.densities[-1] > draws.densities[0]) | weak
     share = draws.joined(lambda each: each.values.failed)[central].mean() if central.any() else 0.0
     if share > _MOST_FAILURES:
         raise RecoveryError(
-            f"{task.model.waveform.approximant} fails in {share:.1%} of the posterior's region"
+            f"{task.model.waveform.approximant} fails in {share:.1%} of the posterior's region: "
+            "does the prior reach beyond the model's range, or to masses that merge below the band?"
         )
 
 
@@ -129,6 +134,7 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
             "weighted_effective_samples": effective_size(weights),
             "frequency_nodes": len(likelihood.parts[0].filter.basis.nodes),
             "extrinsic_samples_per_call": float(weights @ draws.joined(lambda each: each.values.used)),
+            "error_per_call": float(weights @ draws.joined(lambda each: each.values.error)),
             "waveform_failures": int(draws.joined(lambda each: each.values.failed).sum()),
             "weak_signal": int(problem.weak),
             "expected_missed_share": float(missed),
@@ -148,11 +154,17 @@ def _published(points: Points, data: Data) -> Points:
 
 def _prior_bounds(task: Task, data: Data) -> dict[str, tuple[float, float]]:
     prior, spin = task.prior, task.prior.maximum_spin
-    bounds = dict.fromkeys((*conversions.SPIN_COMPONENTS, "chi_eff"), (-spin, spin))
-    bounds |= dict.fromkeys(("a_1", "a_2", "chi_p"), (0.0, spin))
+    bounds = {"chi_eff": (-spin, spin), "chi_p": (0.0, spin)}
+    for body in "12":
+        largest = min(spin, prior.ranges.get(f"a_{body}", (0, 1))[1])
+        bounds |= {f"spin_{body}{axis}": (-largest, largest) for axis in "xyz"} | {
+            f"a_{body}": (0.0, largest)
+        }
     bounds |= dict.fromkeys(("tilt_1", "tilt_2", "theta_jn"), (0.0, np.pi))
     bounds |= dict.fromkeys(("phi_12", "phi_jl"), (0.0, 2 * np.pi))
-    bounds |= {**priors.ANGLES, **prior.ranges, **priors.mass_limits(prior)}
+    for name, (low, high) in {**priors.ANGLES, **prior.ranges, **priors.mass_limits(prior)}.items():
+        whole = bounds.get(name, (low, high))
+        bounds[name] = (max(low, whole[0]), min(high, whole[1]))
     low, high = (ratio / (1 + ratio) ** 2 for ratio in bounds["mass_ratio"])
     return bounds | {
         "symmetric_mass_ratio": (low, high),

@@ -165,7 +165,7 @@ def _draw(
         chances / chances[-1], (np.arange(count // _RUN) + rng.random()) / (count // _RUN)
     )
     rows, others = np.empty(count, np.int64), np.empty(count, np.int64)
-    norms = np.empty(base.factors.shape[1:])
+    norms: np.ndarray = np.empty(base.factors.shape[1:])
     for p in range(norms.shape[1]):
         norms[:, p] = overlaps.norms[point, :, 0, p, p].real / (_LOUDEST_PEAK * far) ** 2
     room = np.empty(int(min(max(4 * norms.sum(), 1), 64)), np.float32)

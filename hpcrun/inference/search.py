@@ -26,6 +26,7 @@ from hpcrun.inference.steps import Steps
 
 _DEPHASING = 3.0  # radians
 _ATTEMPTS = 4
+_COPY_SNR = 1.3 * FAINT
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class _Statistic:
     dephasing: Dephasing
     limit: float
 
+    @property
+    def dominant(self) -> int:
+        return self.filter.basis.orders.index(2)
+
     def scores(self, _: np.random.Generator, cube: np.ndarray) -> tuple[np.ndarray]:
         points = self.space.points(cube)
         dephasing = self.dephasing(points)
@@ -53,7 +58,9 @@ class _Statistic:
         if (near := dephasing < self.limit).any():
             overlaps, failed = self.filter.overlaps({name: values[near] for name, values in points.items()})
             scores[near] = np.where(
-                failed, -np.inf, best_scores(overlaps, self.filter.basis.setup, self.signal)[:, 0]
+                failed,
+                -np.inf,
+                best_scores(overlaps, self.dominant, self.filter.basis.setup, self.signal)[:, 0],
             )
         return (scores,)
 
@@ -69,12 +76,18 @@ def chirp_box(space: IntrinsicSpace, low: float, high: float, least: float = 0.5
     return box
 
 
+def louder_copy(data: Data) -> np.ndarray:
+    """A faint injection, loud enough to stand out, and without noise."""
+    assert data.signal is not None
+    return data.signal * _COPY_SNR / data.truth["network_snr"]
+
+
 def search(steps: Steps, spec: WaveformSpec, space: IntrinsicSpace, data: Data, signal: Signal) -> Found:
     """Explore around a first guess, ``signal``."""
     strain, boost, expected = data.strain, 1.0, 0.0
     if data.signal is not None:
         if signal.snr < FAINT:
-            boost, strain = 1.3 * FAINT / signal.snr, data.signal * 1.3 * FAINT / data.truth["network_snr"]
+            boost, strain = _COPY_SNR / signal.snr, louder_copy(data)
             signal = replace(signal, snrs=optimal_snrs(strain, data.psd, data.band))
         expected = signal.snr**2 / 2
     width, limit = (1 + bool(space.deviations)) * 10 / newtonian_cycles(signal.chirp_mass, 20), _DEPHASING
@@ -84,7 +97,7 @@ def search(steps: Steps, spec: WaveformSpec, space: IntrinsicSpace, data: Data, 
         statistic = _statistic(spec, space, data, strain, signal, limit)
         exploration = steps.step(f"attempt {attempt}", partial(_explore, statistic, box))
         best = space.points(exploration.cube[[np.argmax(exploration.ln_target)]])
-        fit = measured(statistic.filter.overlaps(best)[0], 0, row(best, 0), data, signal)
+        fit = measured(statistic.filter.overlaps(best)[0], statistic.dominant, 0, row(best, 0), data, signal)
         attempts.append(Found(replace(fit, snrs=fit.snrs / boost), exploration, box, boost**-2))
         bulk = exploration.examples(512, 1, steps.rng)
         margin = 0.1 * (box.high - box.low)

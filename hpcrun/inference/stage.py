@@ -65,7 +65,7 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, accuracy))
     samples = task.sampler.effective_samples
     draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, 1.3 * samples))
-    optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, data, task))
+    optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, found, data, task))
     return Stage(likelihood, draws, optimum, unsearched, calls)
 
 

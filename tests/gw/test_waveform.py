@@ -78,12 +78,25 @@ def test_ppe_phase_is_a_power_law_and_then_its_tangent():
         (WaveformSpec("IMRPhenomXP", {"PhenomXPrecVerson": 102}), "nearest is 'PhenomXPrecVersion'"),
         (WaveformSpec("IMRPhenomXP", {"PhenomXPrecVersion": "new"}), "no valid value"),
         (WaveformSpec("IMRPhenomPv2", {"PhenomXPrecVersion": 102}), "ignores PhenomXPrecVersion"),
+        (WaveformSpec("IMRPhenomXAS", {"PhenomXPrecVersion": 102}), "ignores PhenomXPrecVersion"),
+        (WaveformSpec("IMRPhenomD", {"amplitude_order": 0}), "ignores amplitude_order"),
         (WaveformSpec("IMRPhenomTPHM"), "time-domain"),
     ],
 )
 def test_what_would_be_ignored_is_refused(spec, cause):
     with pytest.raises(InputError, match=cause):
         check_waveform(spec, {}, BAND)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        WaveformSpec("IMRPhenomXPHM", {"PhenomXPrecVersion": 300}),
+        WaveformSpec("TaylorF2", {"phase_order": 7}),
+    ],
+)
+def test_an_argument_at_its_default_value_is_accepted(spec):
+    assert check_waveform(spec, {}, BAND) is None
 
 
 def test_antenna_patterns_and_delays_are_lals():

@@ -33,6 +33,7 @@ def distances(approximant, ours, theirs):
         ("IMRPhenomD", {"component_mass": (12, 40)}),
         ("IMRPhenomD", {"chirp_mass": 20, "spin_2z": 0.3, "chi_eff": (0, 0.4)}),
         ("IMRPhenomXHM", {"spin_1z": (0.1, 0.5), "iota": (0.3, 1.0)}),
+        ("IMRPhenomXAS", {"a_1": (0, 0.3)}),
         ("IMRPhenomXPHM", {}),
         ("IMRPhenomXPHM", {"a_2": 0, "a_1": (0.2, 0.6), "iota": (1.0, 2.0)}),
         ("IMRPhenomXP", {"spin_1z": 0.4, "iota": 0.5, "mass_ratio": 0.5}),

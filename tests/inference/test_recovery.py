@@ -11,7 +11,9 @@ from hpcrun.core.specs import Deviation, WaveformSpec
 from hpcrun.gw import harmonics
 from hpcrun.gw.data import Calibration
 from hpcrun.gw.sources import load_data
-from hpcrun.inference import recovery
+from hpcrun.inference import recovery, search
+from hpcrun.inference.guess import best_scores, first_guess
+from hpcrun.inference.intrinsic import intrinsic_space
 from hpcrun.inference.likelihood import Accuracy
 from tests.gw.builders import TRIGGER, injected
 from tests.inference.cases import BAND, ks_distance, prior, recover, task
@@ -93,6 +95,31 @@ def test_an_injected_deviation_is_recovered_and_gr_fits_worse():
     assert lost > 1
 
 
+def test_the_fitting_factor_of_a_faint_signal_does_not_depend_on_the_noise():
+    def one_minus_ff(snr, **more):
+        source = injected(
+            "IMRPhenomD", band=BAND, seed=5, more=more, luminosity_distance=None, network_snr=snr
+        )
+        return recover(
+            task(source=source, chosen=prior(luminosity_distance=(100, 30000)), samples=100)
+        ).one_minus_ff
+
+    assert one_minus_ff(4, noise="gaussian") == pytest.approx(one_minus_ff(30), abs=3e-5)
+
+
+def test_the_search_follows_the_dominant_harmonic_of_a_slow_model():
+    chosen = task(
+        "IMRPhenomXO4a", injected("IMRPhenomXO4a", band=BAND, luminosity_distance=None, network_snr=30)
+    )
+    data, spec = load_data(chosen.source), chosen.model.waveform
+    guess = first_guess(chosen, data)
+    statistic = search._statistic(
+        spec, intrinsic_space(spec, chosen.prior, data), data, data.strain, guess, 3
+    )
+    overlaps, _ = statistic.filter.overlaps(harmonics.as_points(guess.fit))
+    assert best_scores(overlaps, statistic.dominant, data, guess)[0, 0] == pytest.approx(450, rel=0.1)
+
+
 def test_fixed_and_narrowed_parameters_are_kept():
     fixed = {"ra": 1.375, "dec": -1.2108, "spin_2z": 0, "geocent_time": TRIGGER, "luminosity_distance": 2500}
     result = recover(task(chosen=prior(iota=(0.4, 0.7), **fixed)))
@@ -157,6 +184,7 @@ def test_waveform_failures_inside_the_posterior_fail_the_task(monkeypatch):
     ("model", "ranges", "cause"),
     [
         (WaveformSpec("IMRPhenomXHM", {"mode_array": [[3, 3]]}), {}, r"needs the mode \[2, 2\]"),
+        (WaveformSpec("IMRPhenomXP"), {"spin_1z": 0}, "write a_1: 0"),
         (WaveformSpec("IMRPhenomD"), {"mass_1": 30, "mass_2": 20, "a_1": 0, "a_2": 0}, "leave one free"),
         (WaveformSpec("IMRPhenomD"), {"luminosity_distance": (10, 100)}, "outside the prior"),
     ],
