@@ -19,7 +19,10 @@ def project(
     """The strain (detectors, bins) of polarisations (2, bins), with time counted from ``trigger_time``."""
     patterns, delays = network.project(*(np.array([parameters[name]]) for name in ("ra", "dec", "psi")))
     arrivals = (parameters["geocent_time"] - trigger_time) + delays[0]
-    return (patterns[0] @ polarisations) * np.exp(-2j * np.pi * np.outer(arrivals, frequencies(band)))
+    grid, turns = frequencies(band), -2j * np.pi * arrivals[:, None, None]
+    # On an even grid the time shift is the product of a coarse and a fine one, which spares most exponentials.
+    shifts = np.exp(turns * grid[::256, None]) * np.exp(turns * np.arange(256) / band.duration)
+    return (patterns[0] @ polarisations) * shifts.reshape(len(arrivals), -1)[:, : len(grid)]
 
 
 def optimal_snrs(signal: np.ndarray, psd: np.ndarray, band: Band) -> np.ndarray:

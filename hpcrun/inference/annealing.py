@@ -6,11 +6,12 @@ every mode in proportion to its volume on the way.
 
 import numpy as np
 
-from hpcrun.inference.distance import DistanceTable
-from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace
-from hpcrun.inference.marginal import BLOCK, Setting, ln_terms
+from hpcrun.inference.extrinsic import ExtrinsicSet
+from hpcrun.inference.marginal import BLOCK, ln_terms
 from hpcrun.inference.overlaps import Overlaps
+from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Box, Proposal, fit_cloud
+from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size
 
 _MOST_ROUNDS = 40
@@ -31,25 +32,37 @@ def _normalised(exponent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return weights / totals, shares / shares.sum()
 
 
+def _trial(
+    state: tuple[Problem, Overlaps], item: tuple[Proposal, int, np.random.Generator]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Draws from a proposal, their log weights, and ln L (templates, draws) from about its peak."""
+    (problem, overlaps), (proposal, count, rng) = state, item
+    samples = problem.extrinsic.draw(proposal, rng, count)
+    ln_l = np.maximum(
+        ln_terms(overlaps, problem.setting, samples, problem.table) - problem.signal.snr**2 / 2, -1e7
+    )
+    return samples.cube, samples.ln_weights.astype(np.float32), ln_l.astype(np.float32)
+
+
 def learn_extrinsic_set(
-    overlaps: Overlaps, setting: Setting, space: ExtrinsicSpace, table: DistanceTable,
-    effort: int, tolerance: float, rng: np.random.Generator,
-) -> ExtrinsicSet:  # fmt: skip
+    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float
+) -> ExtrinsicSet:
     """A set for all the templates of ``overlaps``, large enough to give each ln L to ``tolerance``."""
+    space, rng, state = problem.extrinsic, steps.rng, (problem, overlaps)
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
     for _ in range(_MOST_ROUNDS):
-        samples = space.draw(proposal, rng, size)
-        ln_l = ln_terms(overlaps, setting, samples, table)
-        ln_l = np.maximum(ln_l - max(ln_l.max(), -1e30), -1e6).astype(np.float32)
-        ranked, ln_weights = np.sort(ln_l, axis=1)[:, ::-1], samples.ln_weights.astype(np.float32)
+        items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
+        cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
+        cube, ln_weights, ln_l = np.vstack(cubes), np.hstack(ln_weights_each), np.hstack(ln_l_each)
+        ranked = np.sort(ln_l, axis=1)[:, ::-1]
         for rank in _RANKS * effort:
             each, shares = _normalised(np.minimum(ln_l, ranked[:, rank, None]) + ln_weights)
             weights = (shares @ each).astype(float)
             if effective_size(weights) > 250 * effort:
                 break
         uncapped += rank == 0
-        ladder.append(fit_cloud(space.cube, samples.cube, weights, (24 if uncapped else 12) * effort, 6, rng))
+        ladder.append(fit_cloud(space.cube, cube, weights, (24 if uncapped else 12) * effort, 6, rng))
         if uncapped > effort:
             break
         if len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2):

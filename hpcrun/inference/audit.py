@@ -8,7 +8,10 @@ from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import row
 from hpcrun.inference.exact import exact_overlaps, ln_likelihood
 from hpcrun.inference.intrinsic import Points
-from hpcrun.inference.likelihood import Likelihood, arrival_times, extrinsic_samples, integrate
+from hpcrun.inference.likelihood import Likelihood, integrate
+from hpcrun.inference.problem import arrival_times
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.tuning import extrinsic_samples
 
 LIMIT = 0.1
 _GRID_POINTS = 12
@@ -27,12 +30,7 @@ class Audit:
 
 
 def audit(
-    likelihood: Likelihood,
-    data: Data,
-    cube: np.ndarray,
-    ln_l: np.ndarray,
-    samples: Points,
-    rng: np.random.Generator,
+    steps: Steps, likelihood: Likelihood, data: Data, cube: np.ndarray, ln_l: np.ndarray, samples: Points
 ) -> Audit:
     """Check posterior ``samples``, whose points of the cube were given the marginalised ``ln_l``.
 
@@ -40,7 +38,7 @@ def audit(
     the full grid's overlaps, with extrinsic samples learnt afresh from the prior. Both include a point of the
     tail. A weak signal's ``ln_l`` is noisy by design, so its sum is first carried on to convergence.
     """
-    problem = likelihood.problem
+    problem, rng = likelihood.problem, steps.rng
     chosen = [np.argsort(ln_l)[len(ln_l) // 100], *rng.choice(len(ln_l), _GRID_POINTS - 1)]
     exact = [ln_likelihood(problem.spec, data, row(samples, index)) for index in chosen]
     few = chosen[:_INTEGRALS]
@@ -50,7 +48,7 @@ def audit(
     step = min(part.filter.step for part in likelihood.parts) / 1.3
     starts, length = windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step
     overlaps = exact_overlaps(problem.spec, data, problem.intrinsic.points(cube[few]), starts, length, step)
-    fresh = extrinsic_samples(problem, overlaps, likelihood.accuracy.effort, _INTEGRAL_TOLERANCE, rng)
+    fresh = extrinsic_samples(steps, problem, overlaps, likelihood.accuracy.effort, _INTEGRAL_TOLERANCE)
     always = np.full(len(few), -np.inf)
     ours = likelihood.evaluate(rng, cube[few], always, 0.0).ln_l if problem.scattered else ln_l[few]
     theirs = integrate(problem, overlaps, fresh, always, 0.0, rng)[0][:, 0]

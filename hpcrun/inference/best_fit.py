@@ -13,9 +13,9 @@ from scipy.optimize import minimize
 from hpcrun.gw.harmonics import row
 from hpcrun.inference import marginal
 from hpcrun.inference.compiled import kernel
-from hpcrun.inference.likelihood import Problem
 from hpcrun.inference.marginal import Setting, at_turn, contract, scratch_space
 from hpcrun.inference.overlaps import Filter, Overlaps
+from hpcrun.inference.problem import Problem
 from hpcrun.inference.samples import assemble
 from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
 from hpcrun.inference.steps import Steps

@@ -1,27 +1,18 @@
-"""The fast likelihood of the intrinsic parameters, marginalised over all others, and how it is tuned."""
+"""The fast likelihood of the intrinsic parameters, marginalised over all others."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from hpcrun.core.specs import Prior, WaveformSpec
-from hpcrun.gw.data import Data
-from hpcrun.gw.detectors import EARTH_RADIUS
-from hpcrun.gw.waveform import layout
-from hpcrun.inference.annealing import learn_extrinsic_set
-from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, refine_nodes
-from hpcrun.inference.distance import DistanceTable, distance_table
-from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace, extrinsic_space
-from hpcrun.inference.guess import Signal
-from hpcrun.inference.intrinsic import IntrinsicSpace
-from hpcrun.inference.marginal import COLUMNS, DRAWS, Setting, marginalise
-from hpcrun.inference.overlaps import Filter, Overlaps, make_filter, reach, time_step
+from hpcrun.inference.extrinsic import ExtrinsicSet
+from hpcrun.inference.marginal import COLUMNS, DRAWS, marginalise
+from hpcrun.inference.overlaps import Filter, Overlaps
+from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.scatter import Sky, make_sky, scatter
+from hpcrun.inference.scatter import Sky, scatter
 
 _ROUGH_TOLERANCE = 0.3
-_MOST_FINER_WEIGHTS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -35,47 +26,6 @@ class Accuracy:
 
     def tightened(self) -> "Accuracy":
         return Accuracy(self.nodes / 3, self.time / 3, self.integral / 1.5, self.effort + 1)
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What stays the same through a recovery.
-
-    A ``weak`` signal may not outweigh the peaks of the noise, so its likelihood spans the whole time prior.
-    """
-
-    spec: WaveformSpec
-    prior: Prior
-    intrinsic: IntrinsicSpace
-    extrinsic: ExtrinsicSpace
-    setting: Setting
-    signal: Signal
-    weak: bool = False
-
-    @property
-    def scattered(self) -> bool:
-        return self.weak and self.setting.latest > self.setting.earliest
-
-    @property
-    def table(self) -> DistanceTable:
-        closed_form = len(self.setting.orders) == 1 and not self.setting.fixed_phase
-        near, far = self.prior.ranges["luminosity_distance"]
-        return distance_table(self.prior.distance_shape, near, far, closed_form, self.signal.snr)
-
-
-def make_problem(
-    spec: WaveformSpec, prior: Prior, intrinsic: IntrinsicSpace, data: Data, signal: Signal
-) -> Problem:
-    extrinsic = extrinsic_space(
-        intrinsic, prior, data, signal.snrs, reach(make_carrier(spec, data, signal.fit), data)
-    )
-    orders = layout(spec, data.band).orders
-    setting = Setting(
-        orders, (0,) if intrinsic.face_on else (0, 1), orders.index(2), signal.loudest,
-        data.network.travel_times(signal.loudest), extrinsic.limits["offset"][1], *extrinsic.times,
-        intrinsic.samples_phase, extrinsic.folded,
-    )  # fmt: skip
-    return Problem(spec, prior, intrinsic, extrinsic, setting, signal)
 
 
 class Evaluation(NamedTuple):
@@ -147,55 +97,3 @@ def integrate(
         return scatter(overlaps, problem.setting, samples, problem.table, count, rng)
     most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 1 + DRAWS))
     return marginalise(overlaps, problem.setting, samples, problem.table, tolerance, typical, most, uniforms)
-
-
-def extrinsic_samples(
-    problem: Problem, overlaps: Overlaps, effort: int, tolerance: float, rng: np.random.Generator
-) -> ExtrinsicSet | Sky:
-    """What ``integrate`` needs for templates like those of ``overlaps``."""
-    if problem.scattered:
-        return make_sky(problem.extrinsic, overlaps.step, rng)
-    return learn_extrinsic_set(
-        overlaps, problem.setting, problem.extrinsic, problem.table, effort, tolerance, rng
-    )
-
-
-def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:
-    """The times integrated over, in any detector, for a signal's ``arrival`` in the loudest."""
-    travel = problem.setting.travel.max()
-    if problem.weak:
-        return (
-            problem.setting.earliest - EARTH_RADIUS - travel,
-            problem.setting.latest + EARTH_RADIUS + travel,
-        )
-    margin = problem.setting.reach + travel
-    return arrival - margin, arrival + margin
-
-
-def tune(
-    problem: Problem,
-    data: Data,
-    box: Box,
-    signal: Signal,
-    examples: np.ndarray,
-    accuracy: Accuracy,
-    rng: np.random.Generator,
-) -> Part:
-    """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the ``examples``."""
-    points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
-    basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
-    # What the model leaves of a loud injection overlaps with the interpolation's error, as noise does.
-    left = np.sqrt(max(data.truth.get("network_snr", 0) ** 2 - signal.snr**2, 0))
-    tolerance = accuracy.nodes / signal.snr / (1 + left / 30)
-    basis = refine_nodes(basis, data, points, tolerance, 1200 * accuracy.effort)
-    step = time_step(carrier, data, signal.snr, accuracy.time)
-    times = arrival_times(problem, signal.arrival)
-    tuned = make_filter(basis, data, data.strain, times, step)
-    parts = min(6, _MOST_FINER_WEIGHTS // tuned.weights.size)
-    if (problem.intrinsic.precessing or problem.weak) and accuracy.nodes < 0.1 and parts > 1:
-        finer = make_filter(basis.subdivided(data, parts), data, data.strain, times, step)
-        tuned = replace(tuned, finer=(1.5 * tolerance, finer))
-    overlaps, _ = tuned.overlaps(points)
-    return Part(
-        box, tuned, extrinsic_samples(problem, overlaps, accuracy.effort, accuracy.integral / 2.5, rng)
-    )

@@ -8,13 +8,15 @@ from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
 from hpcrun.inference.best_fit import Landscape, make_landscape, maximise, starting_points
 from hpcrun.inference.exact import inner, ln_likelihood, template
-from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, arrival_times, tune
+from hpcrun.inference.likelihood import Accuracy, Likelihood
 from hpcrun.inference.overlaps import Filter, make_filter
+from hpcrun.inference.problem import Problem, arrival_times
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.refinement import Draws
 from hpcrun.inference.search import Found, louder_copy
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.truth import point_in_model
+from hpcrun.inference.tuning import tune
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def optimise(
         return best
     starts = [fit.start for fit in fits]
     if found.power < 1:
-        landscape, starts = _ascent_without_noise(problem, found, data, steps.rng)
+        landscape, starts = _ascent_without_noise(steps, problem, found, data)
     elif injection.noise != "zero":
         times = arrival_times(problem, problem.signal.arrival)
         landscape = replace(landscape, filter=make_filter(tuned.basis, data, data.signal, times, tuned.step))
@@ -70,13 +72,13 @@ def _ascent(
 
 
 def _ascent_without_noise(
-    problem: Problem, found: Found, data: Data, rng: np.random.Generator
+    steps: Steps, problem: Problem, found: Found, data: Data
 ) -> tuple[Landscape, list[np.ndarray]]:
     """A faint signal's draws may all lie on peaks of the noise, so start from the search's louder copy."""
     signal = replace(problem.signal, snrs=problem.signal.snrs / np.sqrt(found.power))
     anywhere = {**problem.prior.ranges, "luminosity_distance": (1.0, 1e5)}
     loud = replace(problem, prior=replace(problem.prior, ranges=anywhere), signal=signal, weak=False)
-    cube, whole = found.exploration.examples(256, 0.7, rng), Box.whole(len(problem.intrinsic.names))
-    part = tune(loud, replace(data, strain=louder_copy(data)), whole, signal, cube[::16], Accuracy(), rng)
-    values = Likelihood(loud, Accuracy(), (part,)).rough(rng, cube, np.full(len(cube), -np.inf))
+    cube, whole = found.exploration.examples(256, 0.7, steps.rng), Box.whole(len(problem.intrinsic.names))
+    part = tune(steps, loud, replace(data, strain=louder_copy(data)), whole, signal, cube[::16], Accuracy())
+    values = Likelihood(loud, Accuracy(), (part,)).rough(steps.rng, cube, np.full(len(cube), -np.inf))
     return _ascent(loud, part.filter, cube, values.draws[:, 0], np.ones(len(cube)))

@@ -61,7 +61,7 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
     for attempt in range(1, _TRIES + 1):
         stage = replace(stage, draws=refine(steps, stage.likelihood, stage.draws, [prior], _SURPLUS * wanted))
         _check_failures(stage.draws, task, stage.likelihood.problem.weak)
-        result = _result(task, stage, data, attempt, steps.rng)
+        result = _result(steps, task, stage, data, attempt)
         if result.audit_error <= audit.LIMIT:
             return result
         if attempt < _TRIES:
@@ -88,7 +88,8 @@ def _check_failures(draws: Draws, task: Task, weak: bool) -> None:
         )
 
 
-def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.Generator) -> Result:
+def _result(steps: Steps, task: Task, stage: Stage, data: Data, attempt: int) -> Result:
+    rng = steps.rng
     likelihood, draws, problem = stage.likelihood, stage.draws, stage.likelihood.problem
     ln_weights = draws.ln_weights(SPIN_PRIORS.index(task.prior.spin))
     weights = normalised(ln_weights)
@@ -98,7 +99,7 @@ def _result(task: Task, stage: Stage, data: Data, attempt: int, rng: np.random.G
     chosen, repeat = chosen[order], repeat[order]
     cube, ln_l = draws.cube[chosen], draws.joined(lambda each: each.values.ln_l)[chosen]
     samples = complete(problem, cube, draws.joined(lambda each: each.values.draws)[chosen, repeat], rng)
-    checked = audit.audit(likelihood, data, cube, ln_l, samples, rng)
+    checked = audit.audit(steps, likelihood, data, cube, ln_l, samples)
     posterior, optimum, injection = _published(samples, data), stage.optimum, task.source.injection
     best = _published(as_points(optimum.point), data)
     truth = true_values(injection, problem.spec, data) if injection else {}

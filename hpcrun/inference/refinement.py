@@ -97,7 +97,7 @@ def add_round(
     """Fit a new part to the draws so far, weighted for ``priors``, and draw ``count`` more."""
     space, parts = likelihood.problem.intrinsic, draws.parts
     if draws.rounds:
-        parts += (_fitted(likelihood, draws.cube, draws.posterior(priors), steps.rng),)
+        parts += (_fitted(steps, likelihood, draws.cube, draws.posterior(priors)),)
     shares = np.zeros(len(parts))
     shares[: draws.guards] = 0.08 * 3.0 ** np.arange(draws.guards) / (3.0 ** np.arange(draws.guards)).sum()
     fitted = 3.0 ** np.arange(len(parts) - draws.guards)[-3:]
@@ -108,11 +108,17 @@ def add_round(
     ln_priors = space.ln_densities(cube)
     inside = ln_priors[:, 0] > -np.inf
     cube, ln_priors = cube[inside], ln_priors[inside]
-    densities = np.array([part.density(cube) for part in parts])
+
+    def densities_at(proposals: Sequence[Proposal], points: np.ndarray) -> np.ndarray:
+        return np.hstack(
+            steps.map(likelihood, _densities, [(proposals, half) for half in np.array_split(points, 2)])
+        )
+
+    densities = densities_at(parts, cube)
     typical = np.full(len(cube), -1e300)
     if draws.densities is not None:
         typical = np.log(shares @ densities) + (ln_sum(draws.pooled()) - ln_priors).min(axis=1)
-        densities = np.hstack([np.vstack([draws.densities, parts[-1].density(draws.cube)]), densities])
+        densities = np.hstack([np.vstack([draws.densities, densities_at(parts[-1:], draws.cube)]), densities])
     values = Evaluation(*steps.batch(likelihood, "precise" if precise else "rough", cube, typical))
     return Draws(
         parts,
@@ -122,27 +128,32 @@ def add_round(
     )
 
 
-def _fitted(
-    likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray, rng: np.random.Generator
-) -> Proposal:
-    """A cloud for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
-    geometry, owners = likelihood.problem.intrinsic.cube, likelihood.owners(cube)
-    pieces: list[tuple[float, Proposal]] = []
-    fits = [(geometry, 8)] if likelihood.problem.intrinsic.face_on else [(geometry, 24)] * 3  # averaged
-    if likelihood.problem.weak:  # a ridge for the signal, and many small clouds for the noise
+def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray) -> Proposal:
+    """Clouds for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
+    problem, geometry, owners = likelihood.problem, likelihood.problem.intrinsic.cube, likelihood.owners(cube)
+    fits = [(geometry, 8)] if problem.intrinsic.face_on else [(geometry, 20)] * 4  # averaged
+    if problem.weak:  # a ridge for the signal, and many small clouds for the noise
         fits = [(geometry, 16), (replace(geometry, tight=()), 64)]
+    pieces: list[tuple[float, Proposal]] = []
     for index, part in enumerate(likelihood.parts):
         own = (owners == index) & (weights > 0)
         share = weights[own].sum() + 0.02
         if own.sum() > 4 * geometry.main:
-            tempered = _tempered(weights[own], 25 * geometry.main)
-            pieces += [
-                (share / len(fits), fit_cloud(g, cube[own], tempered, most, 11, rng)) for g, most in fits
-            ]
-        if likelihood.problem.weak or not pieces:
+            points, tempered = cube[own], _tempered(weights[own], 25 * geometry.main)
+            items = [(g, points, tempered, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
+            pieces += [(share / len(fits), cloud) for cloud in steps.map(likelihood, _fit, items)]
+        if problem.weak or not pieces:
             pieces.append((share / 5, part.box))
     total = sum(share for share, _ in pieces)
     return Blend([(share / total, piece) for share, piece in pieces])
+
+
+def _fit(_: Likelihood, arguments: tuple) -> Proposal:
+    return fit_cloud(*arguments)
+
+
+def _densities(_: Likelihood, item: tuple[Sequence[Proposal], np.ndarray]) -> np.ndarray:
+    return np.array([part.density(item[1]) for part in item[0]])
 
 
 def _tempered(weights: np.ndarray, least: float) -> np.ndarray:

@@ -6,7 +6,7 @@ from hpcrun.gw.waveform import at_phase
 from hpcrun.inference import marginal
 from hpcrun.inference.distance import draw_distances
 from hpcrun.inference.intrinsic import Points
-from hpcrun.inference.likelihood import Problem
+from hpcrun.inference.problem import Problem
 from hpcrun.inference.weights import effective_size, resample
 
 

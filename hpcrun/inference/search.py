@@ -135,5 +135,5 @@ def _explore(statistic: _Statistic, box: Box, steps: Steps) -> Exploration:
     def scores(cube: np.ndarray) -> np.ndarray:
         return steps.batch(statistic, "scores", cube)[0]
 
-    live = 128 * (1 + statistic.space.precessing) * (1 + (statistic.signal.snr < FAINT))
+    live = (256 if statistic.space.precessing else 96) * (1 + (statistic.signal.snr < FAINT))
     return explore(scores, statistic.space, box, live, steps.rng)

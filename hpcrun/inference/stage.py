@@ -9,13 +9,15 @@ from hpcrun.gw.data import Data
 from hpcrun.inference import background
 from hpcrun.inference.guess import FAINT, first_guess
 from hpcrun.inference.intrinsic import SPIN_PRIORS, intrinsic_space
-from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_problem, tune
+from hpcrun.inference.likelihood import Accuracy, Likelihood
 from hpcrun.inference.nested import Exploration, explore
 from hpcrun.inference.optimum import Optimum, optimise
+from hpcrun.inference.problem import Problem, make_problem
 from hpcrun.inference.proposal import Blend, Box, Proposal
 from hpcrun.inference.refinement import Draws, pilot, refine
 from hpcrun.inference.search import Found, search
 from hpcrun.inference.steps import Steps
+from hpcrun.inference.tuning import tune
 from hpcrun.inference.weights import ln_sum, resample
 
 BOTH = range(len(SPIN_PRIORS))
@@ -83,7 +85,7 @@ def _first_likelihood(steps: Steps, problem: Problem, data: Data, found: Found) 
     examples = found.exploration.examples(_example_count(problem), 0.7 * found.power, steps.rng)
     whole = Box.whole(len(problem.intrinsic.names))
     accuracy = Accuracy() if _settled(problem, found) else _ROUGH
-    part = tune(problem, data, whole, problem.signal, examples, accuracy, steps.rng)
+    part = tune(steps, problem, data, whole, problem.signal, examples, accuracy)
     return Likelihood(problem, accuracy, (part,))
 
 
@@ -121,5 +123,5 @@ def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accu
         if problem.weak:
             examples = np.vstack([examples, background.prior_draws(problem.intrinsic, part.box, 16, rng)])
         signal = background.stand_in(problem.intrinsic, examples, data) if index else problem.signal
-        parts.append(tune(problem, data, part.box, signal, examples, accuracy, rng))
+        parts.append(tune(steps, problem, data, part.box, signal, examples, accuracy))
     return Likelihood(problem, accuracy, tuple(parts))

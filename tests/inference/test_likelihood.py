@@ -7,6 +7,7 @@ import pytest
 from scipy.special import logsumexp
 
 from hpcrun.core import priors
+from hpcrun.core.execution import NoJournal, SerialPool
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.harmonics import row
 from hpcrun.gw.sources import load_data
@@ -14,9 +15,12 @@ from hpcrun.gw.waveform import at_phase, frequencies, polarisations
 from hpcrun.inference.exact import ln_likelihood
 from hpcrun.inference.guess import first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
-from hpcrun.inference.likelihood import Accuracy, Likelihood, Problem, make_problem, tune
+from hpcrun.inference.likelihood import Accuracy, Likelihood
+from hpcrun.inference.problem import Problem, make_problem
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.samples import complete
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.tuning import tune
 from tests.gw.builders import injected
 from tests.inference.cases import BAND, ks_distance, prior, task
 
@@ -39,7 +43,8 @@ def fast(approximant, data, chosen, count=1500, match=1.0, weak=False):
     problem = (Problem if weak else WholeWindow)(**vars(problem) | {"weak": True})
     cube = np.full((count, len(space.names)), 0.57)
     cube[:, [name in ("across_1", "cos_theta") for name in space.names]] = 0.8
-    part = tune(problem, data, Box.whole(len(space.names)), problem.signal, cube[:2], Accuracy(), rng)
+    steps = Steps(SerialPool(), NoJournal(), [0])
+    part = tune(steps, problem, data, Box.whole(len(space.names)), problem.signal, cube[:2], Accuracy())
     values = Likelihood(problem, Accuracy(), (part,)).precise(rng, cube, np.full(count, -np.inf))
     samples = complete(problem, cube, values.draws[:, 0], rng)
     return logsumexp(values.ln_l) - np.log(count), samples, row(space.points(cube), 0), values
