@@ -20,7 +20,7 @@ def project(
     patterns, delays = network.project(*(np.array([parameters[name]]) for name in ("ra", "dec", "psi")))
     arrivals = (parameters["geocent_time"] - trigger_time) + delays[0]
     grid, turns = frequencies(band), -2j * np.pi * arrivals[:, None, None]
-    # On an even grid the time shift is the product of a coarse and a fine one, which spares most exponentials.
+    # On an even grid the time shift is a coarse one times a fine one, which spares most exponentials.
     shifts = np.exp(turns * grid[::256, None]) * np.exp(turns * np.arange(256) / band.duration)
     return (patterns[0] @ polarisations) * shifts.reshape(len(arrivals), -1)[:, : len(grid)]
 
