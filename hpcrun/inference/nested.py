@@ -146,9 +146,8 @@ def _flattened(
     found = np.empty((0, len(box.low)))
     for size in count * 3 ** np.arange(1, 7):
         cube = proposal.draw(rng, size)
-        found = np.vstack(
-            [found, cube[(box.density(cube) > 0) & (rng.random(size) * proposal.density(cube) < level)]]
-        )
+        inside = np.all((cube > box.low) & (cube < box.high), axis=1)  # dynesty refuses the cube's faces
+        found = np.vstack([found, cube[inside & (rng.random(size) * proposal.density(cube) < level)]])
         if len(found) >= count:
             break
     return rng.permutation(found)[:count] if len(found) else box.draw(rng, count)

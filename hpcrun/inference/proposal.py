@@ -1,7 +1,7 @@
 """Distributions on the unit cube that can be drawn from, evaluated, and fitted to weighted points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -103,6 +103,13 @@ class Cloud:
         exponent += (normal[:, main:] - self.nuisance_means / 2) @ self.nuisance_means
         straight = straighten(self.trends, cube, normal[:, :main])
         return self.mixture.density(straight) * np.exp(exponent) * (2 * np.pi) ** (main / 2)
+
+    def around(self, cube: np.ndarray) -> "Cloud":
+        """Small copies of the main component, one at each point."""
+        cube, mixture = _turned(cube, self.seams), self.mixture
+        means = straighten(self.trends, cube, standard_normal(cube)[:, : mixture.means.shape[1]])
+        roots = np.repeat(0.6 * mixture.roots[[np.argmax(mixture.shares)]], len(cube), axis=0)
+        return replace(self, mixture=Mixture(np.full(len(cube), 1 / len(cube)), means, roots, mixture.dof))
 
 
 def _turned(cube: np.ndarray, seams: np.ndarray) -> np.ndarray:

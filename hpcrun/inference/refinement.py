@@ -13,11 +13,12 @@ import numpy as np
 from hpcrun.core.errors import RecoveryError
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
 from hpcrun.inference.likelihood import Evaluation, Likelihood
-from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
+from hpcrun.inference.proposal import Blend, Cloud, Proposal, fit_cloud
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size, ln_sum, normalised
 
 _MOST_CALLS_PER_SAMPLE = 150
+_STRAY_SHARE = 0.02
 _LARGEST_WEIGHT = 100  # that counts in a round's variance, lest one stray point decide between rounds
 
 
@@ -75,9 +76,14 @@ class Draws:
         ln_variances = ln_sum((pooled + ln_ratios).T)
         drawn, precise = np.array([(each.drawn, each.precise) for each in self.rounds]).T
         own = np.repeat(np.arange(len(drawn)), [len(each.cube) for each in self.rounds])
+        ln_own = ln_target - ln_proposals[own, np.arange(len(own))]
         with np.errstate(divide="ignore"):
+            seen = np.bincount(own, np.exp(2 * (ln_own - ln_sum(pooled))), len(drawn)) / drawn
+            ln_variances = np.maximum(
+                ln_variances, np.log(seen) + ln_sum(pooled) - 1
+            )  # for a far larger weight
             ln_factors = np.log(normalised(np.log(drawn * precise) - ln_variances) / drawn)
-        return ln_target - ln_proposals[own, np.arange(len(own))] + ln_factors[own]
+        return ln_own + ln_factors[own]
 
     def demoted(self) -> "Draws":
         """The same draws, good for fitting only."""
@@ -141,14 +147,18 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
         if own.sum() > 4 * geometry.main:
             points, tempered = cube[own], _tempered(weights[own], 25 * geometry.main)
             items = [(g, points, tempered, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
-            pieces += [(share / len(fits), cloud) for cloud in steps.map(likelihood, _fit, items)]
+            clouds = steps.map(likelihood, _fit, items)
+            pieces += [(share / len(fits), cloud) for cloud in clouds]
+            # A lone heavy point may be all that was seen of a mode, and is too little for a fit to follow.
+            if len(strays := cube[own & (weights > _STRAY_SHARE)]):
+                pieces.append((share / 8, clouds[0].around(strays)))
         if problem.weak or not pieces:
             pieces.append((share / 5, part.box))
     total = sum(share for share, _ in pieces)
     return Blend([(share / total, piece) for share, piece in pieces])
 
 
-def _fit(_: Likelihood, arguments: tuple) -> Proposal:
+def _fit(_: Likelihood, arguments: tuple) -> Cloud:
     return fit_cloud(*arguments)
 
 

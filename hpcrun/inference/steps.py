@@ -15,6 +15,7 @@ from hpcrun.core.execution import Journal, Pool
 
 Value = TypeVar("Value")
 _CHUNK = 64  # rows, at most
+_CHUNKS_PER_STEP = 32  # a run can stop, or checkpoint, only between steps
 
 
 class Steps:
@@ -49,10 +50,10 @@ class Steps:
             *(np.array_split(a, min(-(-count // (2 * _CHUNK)) * 2, count)) for a in arrays), strict=True
         )
         items = [((seed, index), chunk) for index, chunk in enumerate(chunks)]
-        return [
-            np.concatenate(parts)
-            for parts in zip(*self.map(state, partial(_call, method), items), strict=True)
-        ]
+        results: list[tuple[np.ndarray, ...]] = []
+        for first in range(0, len(items), _CHUNKS_PER_STEP):
+            results += self.map(state, partial(_call, method), items[first : first + _CHUNKS_PER_STEP])
+        return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
 
 def _call(method: str, state: Any, item: tuple[Any, Sequence[np.ndarray]]) -> tuple[np.ndarray, ...]:

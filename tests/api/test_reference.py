@@ -10,7 +10,7 @@ from benchmarks.reference import misses
 @pytest.fixture(scope="module")
 def folder(reference_folder, tmp_path_factory):
     out = tmp_path_factory.mktemp("reference")
-    for only in ("edge_on/gr/uniform", "edge_on/ppe_1pn/*"):
+    for only in ("edge_on/gr/*", "edge_on/ppe_1pn/*"):
         assert (
             hpcrun.run(reference_folder / "injections.yaml", out, workers=2, pool=1, only=only).exit_status
             == 0
