@@ -85,6 +85,12 @@ class Draws:
             ln_factors = np.log(normalised(np.log(drawn * precise) - ln_variances) / drawn)
         return ln_own + ln_factors[own]
 
+    @property
+    def noisy(self) -> bool:
+        """Whether the extrinsic samples miss much of a clear signal's posterior, so that ln L scatters."""
+        share = self.posterior([0, 1]) @ (self.joined(lambda each: each.values.error) > 0.4)
+        return bool(share > 0.15 and ln_sum(self.pooled()).min() > STRONG_LN_EVIDENCE)
+
     def demoted(self) -> "Draws":
         """The same draws, good for fitting only."""
         return replace(self, rounds=tuple(replace(each, precise=False) for each in self.rounds))
@@ -145,8 +151,8 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
         own = (owners == index) & (weights > 0)
         share = weights[own].sum() + 0.02
         if own.sum() > 4 * geometry.main:
-            points, tempered = cube[own], _tempered(weights[own], 25 * geometry.main)
-            items = [(g, points, tempered, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
+            points, flatter = cube[own], tempered(weights[own], 25 * geometry.main)
+            items = [(g, points, flatter, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
             clouds = steps.map(likelihood, _fit, items)
             pieces += [(share / len(fits), cloud) for cloud in clouds]
             # A lone heavy point may be all that was seen of a mode, and is too little for a fit to follow.
@@ -166,7 +172,7 @@ def _densities(_: Likelihood, item: tuple[Sequence[Proposal], np.ndarray]) -> np
     return np.array([part.density(item[1]) for part in item[0]])
 
 
-def _tempered(weights: np.ndarray, least: float) -> np.ndarray:
+def tempered(weights: np.ndarray, least: float) -> np.ndarray:
     """The weights to a power below 1, which guards the tails, and low enough to leave ``least`` of them."""
     for power in 0.8 ** np.arange(1, 30):
         if effective_size(weights**power) >= least:
@@ -177,9 +183,7 @@ def _tempered(weights: np.ndarray, least: float) -> np.ndarray:
 def pilot(
     steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, wanted: float
 ) -> Draws:
-    """Rough rounds of ``size`` draws until there are ``wanted`` effective ones, or the signal is clearly
-    weak.
-    """
+    """Rough rounds of ``size`` draws until ``wanted`` are effective, or they prove weak or noisy."""
     for _ in range(30):
         draws = add_round(steps, likelihood, draws, priors, size, precise=False)
         if not np.isfinite(draws.pooled()).any():
@@ -188,6 +192,8 @@ def pilot(
             )
         weak = ln_sum(draws.pooled()).max() < STRONG_LN_EVIDENCE - 3
         if effective_size(draws.posterior(priors)) >= (min(wanted, 50) if weak else wanted):
+            break
+        if len(draws.rounds) % 3 == 0 and draws.noisy:
             break
     return draws
 

@@ -14,7 +14,7 @@ from hpcrun.inference.nested import Exploration, explore
 from hpcrun.inference.optimum import Optimum, optimise
 from hpcrun.inference.problem import Problem, make_problem
 from hpcrun.inference.proposal import Blend, Box, Proposal
-from hpcrun.inference.refinement import Draws, pilot, refine
+from hpcrun.inference.refinement import Draws, pilot, refine, tempered
 from hpcrun.inference.search import Found, search
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tune
@@ -52,6 +52,12 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     settled = _settled(problem, found)
     size, wanted = (512, 60) if settled else (256 * geometry.main, 100 * geometry.main)
     draws = steps.step("pilot", lambda own: pilot(own, likelihood, draws, BOTH, size, wanted))
+    for _ in range(2):
+        if draws.noisy:  # tune again on what was found, and forget the lucky values
+            likelihood, settled = retuned(steps, likelihood, draws, data, replace(_ROUGH, effort=2)), False
+            draws = pilot(
+                steps, likelihood, Draws((*guards, draws.parts[-1]), len(guards)), BOTH, size, wanted
+            )
     unsearched, ln_evidence = 1.0, ln_sum(draws.pooled()).min()
     if ln_evidence < background.STRONG_LN_EVIDENCE:
         boxes, unsearched = background.slabs(space, found.box, ln_evidence, steps.rng)
@@ -113,10 +119,15 @@ def _widened(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, box
 def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accuracy: Accuracy) -> Likelihood:
     """The likelihood, tuned on examples from the posterior so far and, for a weak signal, from the prior."""
     problem, rng, parts = likelihood.problem, steps.rng, []
-    count, weights = _example_count(problem) * (1 + accuracy.effort) // 2, draws.posterior(BOTH)
+    count, weights = (
+        _example_count(problem) * (1 + accuracy.effort) // 2,
+        tempered(draws.posterior(BOTH), 100),
+    )
     if not problem.weak:  # minor modes and tails need examples beyond their share
         ln_l = draws.joined(lambda each: each.values.ln_l)
-        weights = weights * np.exp(0.5 * np.clip(weights @ np.maximum(ln_l, 0) - ln_l, -5, 6))
+        weights = weights * np.exp(
+            0.5 * np.clip(np.average(np.maximum(ln_l, 0), weights=weights) - ln_l, -5, 6)
+        )
     for index, part in enumerate(likelihood.parts):
         own = weights * (likelihood.owners(draws.cube) == index)
         examples = draws.cube[resample(own, count * bool(own.any()), rng)]

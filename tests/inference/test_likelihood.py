@@ -21,6 +21,7 @@ from hpcrun.inference.proposal import Box
 from hpcrun.inference.samples import complete
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tune
+from hpcrun.inference.weights import normalised, resample
 from tests.gw.builders import injected
 from tests.inference.cases import BAND, ks_distance, prior, task
 
@@ -46,11 +47,12 @@ def fast(approximant, data, chosen, count=1500, match=1.0, weak=False):
     steps = Steps(SerialPool(), NoJournal(), [0])
     part = tune(steps, problem, data, Box.whole(len(space.names)), problem.signal, cube[:2], Accuracy())
     values = Likelihood(problem, Accuracy(), (part,)).precise(rng, cube, np.full(count, -np.inf))
-    samples = complete(problem, cube, values.draws[:, 0], rng)
+    kept = resample(normalised(values.ln_l), count, rng)
+    samples = complete(problem, cube, values.draws[kept, np.arange(count) % 3], rng)
     return logsumexp(values.ln_l) - np.log(count), samples, row(space.points(cube), 0), values
 
 
-def slow(approximant, data, chosen, point, count=1_000_000):
+def slow(approximant, data, chosen, point, count=2_000_000):
     """Draws from the extrinsic prior, and the ln L of each."""
     rng, f, spec = np.random.default_rng(1), frequencies(BAND), WaveformSpec(approximant)
     drawn = priors.draw(
