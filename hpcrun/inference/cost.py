@@ -4,13 +4,13 @@ from hpcrun.core.specs import Task
 
 #: CPU seconds for 2,000 effective samples of a source of SNR 25.
 _SECONDS = {
-    "IMRPhenomD": 4.0,
-    "IMRPhenomXAS": 3.0,
-    "IMRPhenomPv2": 20.0,
-    "IMRPhenomXP": 20.0,
-    "IMRPhenomXHM": 15.0,
+    "IMRPhenomD": 3.2,
+    "IMRPhenomXAS": 2.6,
+    "IMRPhenomPv2": 15.0,
+    "IMRPhenomXP": 15.0,
+    "IMRPhenomXHM": 10.0,
     "IMRPhenomHM": 60.0,
-    "IMRPhenomXPHM": 40.0,
+    "IMRPhenomXPHM": 35.0,
 }
 _SECONDS_PER_BIN = 0.01  # of any other approximant, which is evaluated on the full grid
 
