@@ -22,6 +22,7 @@ from hpcrun.inference import calibration
 from hpcrun.inference.proposal import Cube, lattice
 
 SPIN_PRIORS: tuple[SpinPrior, ...] = get_args(SpinPrior)
+ALL_PRIORS = range(len(SPIN_PRIORS))
 Points = dict[str, np.ndarray]
 
 _NORMALISING_POINTS = 2**14

@@ -8,6 +8,7 @@ from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
 from hpcrun.inference.best_fit import Landscape, make_landscape, maximise, starting_points
 from hpcrun.inference.exact import inner, ln_likelihood, template
+from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import Accuracy, Likelihood
 from hpcrun.inference.overlaps import Filter, make_filter
 from hpcrun.inference.problem import Problem, arrival_times
@@ -37,7 +38,7 @@ def optimise(
         return Optimum(truth, ln_likelihood(problem.spec, data, truth), 0.0)
     own = likelihood.owners(draws.cube) == 0
     terms = draws.joined(lambda each: each.values.draws[:, 0])[own]
-    landscape, starts = _ascent(problem, tuned, draws.cube[own], terms, draws.posterior([0, 1])[own])
+    landscape, starts = _ascent(problem, tuned, draws.cube[own], terms, draws.posterior(ALL_PRIORS)[own])
     fits = maximise(steps, landscape, starts)
     rivals = len(fits) if problem.intrinsic.precessing else 1  # a rough waveform can seem better than it is
     ln_ls = [ln_likelihood(problem.spec, data, fit.point) for fit in fits[:rivals]]

@@ -12,6 +12,7 @@ import numpy as np
 
 from hpcrun.core.errors import RecoveryError
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
+from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import Evaluation, Likelihood
 from hpcrun.inference.proposal import Blend, Cloud, Proposal, fit_cloud
 from hpcrun.inference.steps import Steps
@@ -88,7 +89,7 @@ class Draws:
     @property
     def noisy(self) -> bool:
         """Whether the extrinsic samples miss much of a clear signal's posterior, so that ln L scatters."""
-        share = self.posterior([0, 1]) @ (self.joined(lambda each: each.values.error) > 0.4)
+        share = self.posterior(ALL_PRIORS) @ (self.joined(lambda each: each.values.error) > 0.4)
         return bool(share > 0.15 and ln_sum(self.pooled()).min() > STRONG_LN_EVIDENCE)
 
     def demoted(self) -> "Draws":

@@ -8,7 +8,7 @@ from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
 from hpcrun.inference import background
 from hpcrun.inference.guess import FAINT, first_guess
-from hpcrun.inference.intrinsic import SPIN_PRIORS, intrinsic_space
+from hpcrun.inference.intrinsic import ALL_PRIORS, SPIN_PRIORS, intrinsic_space
 from hpcrun.inference.likelihood import Accuracy, Likelihood
 from hpcrun.inference.nested import Exploration, explore
 from hpcrun.inference.optimum import Optimum, optimise
@@ -20,7 +20,6 @@ from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tune
 from hpcrun.inference.weights import ln_sum, resample
 
-BOTH = range(len(SPIN_PRIORS))
 _ROUGH = Accuracy(nodes=0.15, time=0.05, integral=0.08)
 
 
@@ -51,12 +50,12 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
     draws = Draws((*guards, exploration.cloud(geometry, 0.85 * power, 8, steps.rng)), len(guards))
     settled = _settled(problem, found)
     size, wanted = (512, 60) if settled else (256 * geometry.main, 100 * geometry.main)
-    draws = steps.step("pilot", lambda own: pilot(own, likelihood, draws, BOTH, size, wanted))
+    draws = steps.step("pilot", lambda own: pilot(own, likelihood, draws, ALL_PRIORS, size, wanted))
     for _ in range(2):
         if draws.noisy:  # tune again on what was found, and forget the lucky values
             likelihood, settled = retuned(steps, likelihood, draws, data, replace(_ROUGH, effort=2)), False
             draws = pilot(
-                steps, likelihood, Draws((*guards, draws.parts[-1]), len(guards)), BOTH, size, wanted
+                steps, likelihood, Draws((*guards, draws.parts[-1]), len(guards)), ALL_PRIORS, size, wanted
             )
     unsearched, ln_evidence = 1.0, ln_sum(draws.pooled()).min()
     if ln_evidence < background.STRONG_LN_EVIDENCE:
@@ -72,7 +71,7 @@ def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
         accuracy = Accuracy(effort=1 if space.face_on else 2)
         likelihood = steps.step("final tuning", lambda own: retuned(own, likelihood, draws, data, accuracy))
     samples = task.sampler.effective_samples
-    draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, BOTH, 1.3 * samples))
+    draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, ALL_PRIORS, 1.3 * samples))
     optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, found, data, task))
     return Stage(likelihood, draws, optimum, unsearched, calls)
 
@@ -121,16 +120,18 @@ def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accu
     problem, rng, parts = likelihood.problem, steps.rng, []
     count, weights = (
         _example_count(problem) * (1 + accuracy.effort) // 2,
-        tempered(draws.posterior(BOTH), 100),
+        tempered(draws.posterior(ALL_PRIORS), 100),
     )
     if not problem.weak:  # minor modes and tails need examples beyond their share
         ln_l = draws.joined(lambda each: each.values.ln_l)
         weights = weights * np.exp(
             0.5 * np.clip(np.average(np.maximum(ln_l, 0), weights=weights) - ln_l, -5, 6)
         )
+    cube = draws.cube
+    owners = likelihood.owners(cube)
     for index, part in enumerate(likelihood.parts):
-        own = weights * (likelihood.owners(draws.cube) == index)
-        examples = draws.cube[resample(own, count * bool(own.any()), rng)]
+        own = weights * (owners == index)
+        examples = cube[resample(own, count * bool(own.any()), rng)]
         if problem.weak:
             examples = np.vstack([examples, background.prior_draws(problem.intrinsic, part.box, 16, rng)])
         signal = background.stand_in(problem.intrinsic, examples, data) if index else problem.signal
