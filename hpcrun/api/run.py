@@ -7,6 +7,7 @@ the workers need.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,8 @@ from hpcrun.store.folder import result_file
 if TYPE_CHECKING:
     from hpcrun.api.check import Fault
     from hpcrun.campaign import Campaign
+
+_IMPORTS = ("hpcrun.inference.recovery", "hpcrun.store.results")
 
 
 def run(
@@ -45,13 +48,22 @@ def run(
 
 
 def _drive(path: Path, folder: Path, seed: int | None, options: Options, crew: Crew) -> Outcome:
+    crew.warm_up(_load_libraries)
     from hpcrun.campaign import load
     from hpcrun.inference.cost import estimate_seconds
 
     campaign = load(path, seed)
-    work = Work(_recover, imports=("hpcrun.inference.recovery", "hpcrun.store.results"))
+    work = Work(_recover, imports=_IMPORTS)
     recipe = Recipe(work, _is_sound, estimate_seconds, partial(_check, campaign, folder, crew))
     return conduct(crew, folder, campaign.tasks, recipe, options)
+
+
+def _load_libraries() -> None:
+    from hpcrun.inference import compiled
+
+    for module in _IMPORTS:
+        import_module(module)
+    compiled.start()
 
 
 def _is_sound(path: Path, task_id: str) -> bool:

@@ -13,3 +13,8 @@ kernel = _compiler(cache=True)
 #: For inner loops, which cannot allocate and in return do not count references to arrays.
 leaf = _compiler(_nrt=False)
 inlined = _compiler(_nrt=False, forceinline=True)
+
+
+@kernel
+def start() -> None:
+    """Nothing, but the first call of any kernel takes numba a quarter of a second."""

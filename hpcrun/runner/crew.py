@@ -41,6 +41,9 @@ class Crew(ABC):
     def receive(self) -> tuple[int, Report] | None:
         """The next report, or None after a short wait. A request to stop is passed on to the workers."""
 
+    def warm_up(self, function: Callable[[], None]) -> None:  # noqa: B027
+        """Have every other process call ``function``, while this one goes on."""
+
     def abort(self) -> NoReturn:
         """End every rank at once."""
         os._exit(STOPPED_STATUS)

@@ -1,5 +1,6 @@
 """What the environment says about launchers and cores, read without loading MPI."""
 
+import gc
 import os
 
 _THREAD_VARIABLES = (
@@ -14,6 +15,11 @@ ONE_THREAD = dict.fromkeys(_THREAD_VARIABLES, "1")
 # SLURM_NTASKS is no guide: a batch script has it too, though it is one process.
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _RANK_VARIABLES = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
+
+
+def collect_rarely() -> None:
+    """For a process of our own: the garbage collector's passes over the libraries' objects cost it 0.2 s."""
+    gc.set_threshold(50_000, 5, 5)
 
 
 def launched_ranks() -> int:

@@ -50,6 +50,13 @@ class Blame:
 
 
 @dataclass(frozen=True)
+class WarmUp:
+    """Call ``function`` for its effect on this process, and report nothing."""
+
+    function: Callable[[], None]
+
+
+@dataclass(frozen=True)
 class Call:
     function: Callable[[Any], Any]
     item: Any

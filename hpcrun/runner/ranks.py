@@ -13,7 +13,19 @@ from mpi4py import MPI
 from hpcrun.runner.crew import Crew, Report, Setting, drive
 from hpcrun.runner.guard import guarded
 from hpcrun.runner.mailbox import NEWS, ORDERS, REPORTS, Mailbox
-from hpcrun.runner.messages import Call, Help, Join, Lead, Offer, Quit, Raised, Returned, StageReady, Stop
+from hpcrun.runner.messages import (
+    Call,
+    Help,
+    Join,
+    Lead,
+    Offer,
+    Quit,
+    Raised,
+    Returned,
+    StageReady,
+    Stop,
+    WarmUp,
+)
 from hpcrun.runner.signals import STOPPED_STATUS, StopFlag, on_stop_signals
 from hpcrun.runner.worker import carry_out
 from hpcrun.store.atomic import StorageError
@@ -46,6 +58,10 @@ class RankCrew(Crew):
             self._busy.remove(received[0])
         return received
 
+    def warm_up(self, function: Callable[[], None]) -> None:
+        for rank in self.ranks:
+            self._mailbox.send(rank, ORDERS, WarmUp(function))
+
     def abort(self) -> NoReturn:
         MPI.COMM_WORLD.Abort(STOPPED_STATUS)
 
@@ -74,6 +90,9 @@ class _Worker:
                     self._job_id, self._helpers = order.job.id if isinstance(order, Lead) else None, []
                     with on_stop_signals(self._stop.set):  # a library may have taken them for itself
                         self._mailbox.send(_MASTER, REPORTS, carry_out(order, self))
+                case (_, WarmUp(function)):
+                    with suppress(Exception):  # real work will meet the same, and report it
+                        function()
                 case (_, Help() as order):
                     helping = order.blame
                     with suppress(Exception):  # the leader imports the same, and reports what goes wrong
