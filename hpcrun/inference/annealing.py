@@ -11,10 +11,14 @@ from hpcrun.inference.marginal import BLOCK, ln_terms
 from hpcrun.inference.overlaps import Overlaps
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Box, Proposal, fit_cloud
+from hpcrun.inference.ratio import Charted, RatioChart, ratio_chart
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size
 
+Weighted = tuple[np.ndarray, np.ndarray]  # points of the cube, and their plain weights
+
 _MOST_ROUNDS = 40
+_THIN_SNR = 50  # from which the posterior can be too thin for the usual coordinates
 _RANKS = np.array([0, 16, 64, 128, 256, 512])  # of the sample at whose likelihood the cap is tried
 
 
@@ -44,11 +48,36 @@ def _trial(
     return samples.cube, samples.ln_weights.astype(np.float32), ln_l.astype(np.float32)
 
 
+def _chart(problem: Problem) -> RatioChart | None:
+    return ratio_chart(problem.extrinsic, problem.signal.snrs) if problem.signal.snr > _THIN_SNR else None
+
+
+def _fitted(
+    problem: Problem, points: Weighted, components: int, dof: int, rng: np.random.Generator
+) -> Proposal:
+    """A cloud in the usual coordinates and, for the inclined part of a loud signal, one in the ratio's."""
+    (cube, weights), geometry = points, problem.extrinsic.cube
+    if (chart := _chart(problem)) is None:
+        return fit_cloud(geometry, cube, weights, components, dof, rng)
+    inclined = 1 / (1 + (abs(2 * cube[:, -1] - 1) / 0.7) ** 12)
+    share = np.clip(weights @ inclined / weights.sum(), 0.05, 0.7)
+    weights = np.minimum(weights, np.quantile(weights, 0.995))  # or a few would leave too few components
+    charted = fit_cloud(geometry, chart.enter(cube)[0], weights * (inclined + 1e-3), components, dof, rng)
+    # Towards face-on the sheet narrows to a funnel, whose tip is found by tilting the points about it.
+    tilted, near = cube.copy(), weights * (1 - inclined + 1e-6)
+    tilted[:, -1] += rng.random(len(cube)) * (np.round(cube[:, -1]) - cube[:, -1])
+    plain, tips = (fit_cloud(geometry, each, near, components, dof, rng) for each in (cube, tilted))
+    return Blend([(0.7 * (1 - share), plain), (0.3 * (1 - share), tips), (share, Charted(chart, charted))])
+
+
 def learn_extrinsic_set(
-    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float
+    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float, known: Weighted | None
 ) -> ExtrinsicSet:
-    """A set for all the templates of ``overlaps``, large enough to give each ln L to ``tolerance``."""
-    space, rng, state = problem.extrinsic, steps.rng, (problem, overlaps)
+    """A set for all the templates of ``overlaps``, large enough to give each ln L to ``tolerance``.
+
+    A few templates leave out the tails, so half of the set follows what is ``known`` from many others.
+    """
+    space, rng, state = problem.extrinsic, steps.rng, (problem, problem.turned(overlaps)[0])
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
     for _ in range(_MOST_ROUNDS):
@@ -62,14 +91,20 @@ def learn_extrinsic_set(
             if effective_size(weights) > 250 * effort:
                 break
         uncapped += rank == 0
-        ladder.append(fit_cloud(space.cube, cube, weights, (24 if uncapped else 12) * effort, 6, rng))
-        if uncapped > effort:
+        poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
+        ladder.append(
+            _fitted(problem, (cube, weights), (24 if uncapped else 12) * (effort + 2 * poor), 6, rng)
+        )
+        if uncapped > effort + 6 * poor:
             break
-        if len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2):
+        slow = len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2)
+        if slow or (poor and (uncapped or effective_size(weights) < 100)):
             size = min(2 * size, 32768 * effort)  # a thin, curved posterior needs more points to be followed
         proposal = Blend([(0.9, ladder[-1]), (0.1, ladder[-2])])
     wide, wider = (ladder[max(len(ladder) - back - effort, 0)] for back in (2, 4))
     final = Blend([(0.85, ladder[-1]), (0.11, wide), (0.03, wider), (0.01, ladder[0])])
+    if known is not None:
+        final = Blend([(0.55, final), (0.45, _fitted(problem, known, 48, 4, rng))])
     cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)  # samples for each effective one
-    count = np.clip(cost / tolerance**2, 16384 * effort, 262144 * effort)
+    count = np.clip(min(cost, 100 * effort) / tolerance**2, 16384 * effort, 262144 * effort)
     return space.draw(final, rng, BLOCK * int(count / BLOCK))

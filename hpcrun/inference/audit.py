@@ -1,6 +1,9 @@
 """The two checks that every result must pass, each a root-mean-square difference in ln L."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -41,14 +44,26 @@ def audit(
     """
     problem, rng = likelihood.problem, steps.rng
     chosen = [np.argsort(ln_l)[len(ln_l) // 100], *rng.choice(len(ln_l), _GRID_POINTS - 1)]
-    exact = [ln_likelihood(problem.spec, data, row(samples, index)) for index in chosen]
     few = chosen[:_INTEGRALS]
     sky = {name: samples[name][few] for name in ("ra", "dec", "psi")}
     arrivals = samples["geocent_time"][few] + problem.extrinsic.response(sky)[2]
     windows = np.array([arrival_times(problem, arrival) for arrival in arrivals])
     step = min(part.filter.step for part in likelihood.parts) / 1.3
     starts, length = windows[:, 0] - 4 * step, np.ptp(windows[0]) + 8 * step
-    overlaps = exact_overlaps(problem.spec, data, problem.intrinsic.points(cube[few]), starts, length, step)
+    works: list[Callable[[Data], Any]] = [
+        partial(
+            exact_overlaps,
+            problem.spec,
+            points=problem.intrinsic.points(points),
+            starts=own,
+            length=length,
+            step=step,
+        )
+        for points, own in zip(np.split(cube[few], 2), np.split(starts, 2), strict=True)
+    ]
+    works += [partial(ln_likelihood, problem.spec, point=row(samples, index)) for index in chosen]
+    first, second, *exact = steps.run(replace(data, signal=None), works)
+    overlaps = first.followed_by(second)
     fresh = extrinsic_samples(steps, problem, overlaps, likelihood.accuracy.effort, _INTEGRAL_TOLERANCE)
     always = np.full(len(few), -np.inf)
     repeats = range(likelihood.accuracy.effort**2 if problem.scattered else 1)  # lest its own noise fail it

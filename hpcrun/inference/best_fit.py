@@ -5,7 +5,9 @@ coordinates that straighten the ridge and fold at the prior's edges, where the o
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,7 +22,7 @@ from hpcrun.inference.samples import assemble
 from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
 from hpcrun.inference.steps import Steps
 
-_STEP = 3e-3  # of the finite differences, in standard deviations
+_STEP = 0.015  # of the finite differences, in standard deviations: enough to step over a waveform's jitter
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def _profile(
     result, (dh, hh, _) = np.zeros((len(positions), 4)), scratch_space()
     for n in range(len(positions)):
         result[n] = -1e6, 0.0, 0.0, far
-        if not contract(overlaps, setting, templates[n], factors, lags, n, positions[n], dh, hh):
+        if not contract(overlaps, setting, templates[n], factors, lags, n, positions[n], dh, hh, True):
             continue
         for quarter in range(0, 1 if setting.fixed_phase else 4, 1 if setting.folded else 2):
             phase, sign = 0.0, 1 - 2 * (quarter % 2)
@@ -109,28 +111,38 @@ class Landscape:
             straight = origin + (x * scales) @ axes
             return np.where(periodic, straight % 1, bend(self.trends, straight, _fold))
 
-        for _ in range(4):  # a unit step along each axis lowers ln L by about a half
+        for _ in range(3):  # a unit step along each axis lowers ln L by about a half
             ln_l = self.evaluate(rows(stencil))[0][:, 0]
             drops = np.abs(2 * ln_l[0] - ln_l[1:].reshape(2, -1).sum(axis=0))
-            scales = np.minimum(scales * np.clip((drops + 1e-12) ** -0.5, 0.03, 30), 0.3)
-        last: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+            growth = np.minimum(np.clip((drops + 1e-12) ** -0.5, 0.03, 30), 0.3 / scales)
+            scales, curvatures = scales * growth, np.minimum(drops * growth**2, 1)
 
-        def local(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            """-ln L and the margins, and their gradients."""
-            if x.tobytes() not in last:
-                profile, _, margins = self.evaluate(rows(x + _STEP * stencil))
-                values = np.column_stack([ln_l[0] - profile[:, 0], margins])
-                last.clear()
-                last[x.tobytes()] = values[0], np.subtract(*np.split(values[1:], 2)).T.copy() / (2 * _STEP)
-            return last[x.tobytes()]
+        def table(x: np.ndarray) -> np.ndarray:
+            """Rows of -ln L and the margins."""
+            profile, _, margins = self.evaluate(rows(x))
+            return np.column_stack([ln_l[0] - profile[:, 0], margins])
 
-        cuts = {"type": "ineq", "fun": lambda x: local(x)[0][1:], "jac": lambda x: local(x)[1][1:]}
-        found = minimize(
-            lambda x: local(x)[0][0], stencil[0], jac=lambda x: local(x)[1][0], method="SLSQP",
-            constraints=cuts, options={"ftol": 1e-5, "maxiter": 100},
+        tried = [(0.0, start[None])]  # on a rough waveform SLSQP can end below its best
+
+        @_remembering
+        def value(x: np.ndarray) -> np.ndarray:
+            values = table(x[None])[0]
+            if values[1:].min() > -1e-6:
+                tried.append((values[0], rows(x[None])))
+            return values
+
+        @_remembering
+        def slopes(x: np.ndarray) -> np.ndarray:
+            """One-sided, which takes half the waveforms."""
+            near = table(x + _STEP * stencil[: 1 + len(free)])
+            return (near[1:] - near[0]).T.copy() / _STEP
+
+        cuts = {"type": "ineq", "fun": lambda x: value(x)[1:], "jac": lambda x: slopes(x)[1:]}
+        minimize(
+            lambda x: value(x)[0], stencil[0], jac=lambda x: slopes(x)[0] - _STEP / 2 * curvatures,
+            method="SLSQP", constraints=cuts, options={"ftol": 1e-4, "maxiter": 60},
         )  # fmt: skip
-        values = local(found.x)[0]
-        return self._fit(rows(found.x[None]) if values[0] < 0 and values[1:].min() > -1e-6 else start[None])
+        return self._fit(min(tried, key=lambda pair: pair[0])[1])
 
     def _fit(self, rows: np.ndarray) -> Fit:
         size = len(self.problem.intrinsic.names)
@@ -138,6 +150,12 @@ class Landscape:
         points = assemble(self.problem, rows[:, :size], rows[:, size:], profile[:, 1], profile[:, 2])
         point = row(points | {"geocent_time": times, "luminosity_distance": profile[:, 3]}, 0)
         return Fit(float(profile[0, 0]), point, rows[0])
+
+
+def _remembering(function: Callable[[np.ndarray], np.ndarray]) -> Callable[[np.ndarray], np.ndarray]:
+    """SLSQP asks for the objective and the constraints at one point in separate calls."""
+    cached = lru_cache(1)(lambda key: function(np.array(key)))
+    return lambda x: cached(tuple(x))
 
 
 def _fold(x: np.ndarray) -> np.ndarray:
@@ -160,7 +178,8 @@ def starting_points(
 ) -> list[np.ndarray]:
     """The best of these draws on either side of the loose coordinates' means, where separate optima lie."""
     problem, space = landscape.problem, landscape.problem.intrinsic
-    snr = terms[:, marginal.OVERLAP] / np.sqrt(terms[:, marginal.NORM] + 1e-100)
+    snrs = terms[:, :, marginal.OVERLAP] / np.sqrt(terms[:, :, marginal.NORM] + 1e-100)
+    snr, terms = snrs.max(axis=1), terms[np.arange(len(terms)), snrs.argmax(axis=1)]
     split = [
         space.names.index(name) for name in ("spin_2z", "mass_ratio", "cos_theta") if name in space.names
     ]
@@ -169,6 +188,9 @@ def starting_points(
     best = sorted(best, key=lambda index: -snr[index])[:4]
     cube, terms = cube[best], terms[best]
     extrinsic = terms[:, marginal.COLUMNS :].copy()
+    if problem.setting.folded:
+        psi = problem.extrinsic.names.index("psi")
+        extrinsic[:, psi] = (extrinsic[:, psi] + terms[:, marginal.FLIP]) % 1
     overlaps, _ = landscape.filter.overlaps(space.points(cube))
     arrivals = terms[:, marginal.TIME] + problem.extrinsic.response(problem.extrinsic.points(extrinsic))[2]
     extrinsic[:, 0] = np.clip((arrivals - overlaps.starts) / overlaps.step / overlaps.series.shape[-1], 0, 1)

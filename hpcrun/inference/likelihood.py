@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hpcrun.inference.extrinsic import ExtrinsicSet
-from hpcrun.inference.marginal import COLUMNS, DRAWS, marginalise
+from hpcrun.inference.marginal import COLUMNS, DRAWS, FLIP, marginalise
 from hpcrun.inference.overlaps import Filter, Overlaps
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.scatter import Sky, scatter
 
 _ROUGH_TOLERANCE = 0.3
+NOISY_ERROR = 0.4  # which a rough call exceeds only if the extrinsic set misses its template
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Evaluation(NamedTuple):
     used: np.ndarray
     failed: np.ndarray
     draws: np.ndarray
+
+    def extrinsic_draws(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For points with ``weights``: coordinates, and weights that favour those the set served worst."""
+        costs = 1 + self.used * self.error**2
+        return np.concatenate(self.draws[:, :, COLUMNS:]), np.repeat(np.sqrt(costs) * weights**0.7, DRAWS)
 
 
 @dataclass(frozen=True)
@@ -95,5 +101,10 @@ def integrate(
     if isinstance(samples, Sky):
         count = 8 * int(np.clip(0.2 / (tolerance + 1e-9) ** 2, 64, 2**16))
         return scatter(overlaps, problem.setting, samples, problem.table, count, rng)
-    most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 1 + DRAWS))
-    return marginalise(overlaps, problem.setting, samples, problem.table, tolerance, typical, most, uniforms)
+    most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 2 + DRAWS))
+    turned, psi = problem.turned(overlaps)
+    sums, draws = marginalise(
+        turned, problem.setting, samples, problem.table, tolerance, typical, most, uniforms
+    )
+    draws[:, :, FLIP] += psi[:, None] / (np.pi / 2)
+    return sums, draws

@@ -1,8 +1,9 @@
 """The likelihood averaged over the extrinsic parameters, by importance sampling.
 
 Each sample of an ``ExtrinsicSet`` is moved to a peak of the SNR series at hand, so that one set serves a
-whole posterior. With several harmonics it also picks one of the peaks in phase, and a phase about it. Every
-step keeps the estimate of L unbiased. The sum goes on until its estimated error is small enough.
+whole posterior. With several harmonics it also picks one of the peaks in phase, and a phase about it. That is
+costly, so a sample whose dominant harmonic promises little weight first plays Russian roulette. Every step
+keeps the estimate of L unbiased. The sum goes on until its estimated error is small enough.
 """
 
 import math
@@ -19,9 +20,11 @@ from hpcrun.inference.peaks import find_peaks
 
 BLOCK = 128
 DRAWS = 3
-#: The columns of a term. ``LN_TERM`` is ln L without the set's weight, and ``FLIP`` adds pi/2 to psi. ``COS``
-#: and ``SIN`` give the direction of the phase or, where that is integrated in closed form, of twice its peak.
-LN_TERM, SAMPLE, TIME, COS, SIN, FLIP, OVERLAP, NORM, COLUMNS = range(9)
+#: The columns of a term. ``LN_TERM`` is ln L without the set's weight, and ``FLIP`` adds to psi, in pi/2.
+#: ``COS`` and ``SIN`` give the direction of the phase or, where that is integrated in closed form, of twice
+#: its peak. ``PROMISE`` is the log weight by the dominant harmonic, up to a constant.
+LN_TERM, SAMPLE, TIME, COS, SIN, FLIP, OVERLAP, NORM, PROMISE, COLUMNS = range(10)
+_LEAST_CHANCE = 0.02
 _QUARTERS = np.array([1, 1j, -1, -1j])
 
 
@@ -49,12 +52,16 @@ def scratch_space() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 @inlined
 def contract(
     overlaps: Overlaps, setting: Setting, point: int, factors: np.ndarray, lags: np.ndarray, sample: int,
-    position: float, dh: np.ndarray, hh: np.ndarray,
+    position: float, dh: np.ndarray, hh: np.ndarray, whole: bool,
 ) -> bool:  # fmt: skip
-    """Fill the terms of <d|h> and <h|h> in exp(i m phase), for an arrival at the sample ``position``."""
+    """Fill the terms of <d|h> and <h|h> in exp(i m phase), for an arrival at the sample ``position``.
+
+    Unless ``whole``, only the dominant term of the one, and the constant term of the other.
+    """
     series, norms = overlaps.series, overlaps.norms
-    size = 1 if len(setting.orders) == 1 else norms.shape[2]
-    for m in range(len(setting.orders)):
+    size = norms.shape[2] if whole and len(setting.orders) > 1 else 1
+    first, count = (0, len(setting.orders)) if whole else (setting.dominant, 1)
+    for m in range(first, first + count):
         dh[m] = 0
     for k in range(size):
         hh[k] = 0
@@ -67,7 +74,7 @@ def contract(
         w0, w3 = (1 - t) ** 3 / 6, t**3 / 6
         w1 = 2 / 3 - t * t + 3 * w3
         w2 = 1 - w0 - w1 - w3
-        for m in range(len(setting.orders)):
+        for m in range(first, first + count):
             for p in range(len(setting.polarisations)):
                 a, b = series[m, d, point, p, i - np.uint64(1)], series[m, d, point, p, i]
                 c, e = series[m, d, point, p, i + np.uint64(1)], series[m, d, point, p, i + np.uint64(2)]
@@ -151,6 +158,14 @@ def _sample_phase(
     return turn, k % 2, overlap * (1 - 2 * (k % 2)), norm, weight
 
 
+@inlined
+def _promise(table: DistanceTable, overlap: complex, norm: float) -> float:
+    """Roughly ln L of one harmonic, at its best phase and over a prior that is uniform in volume."""
+    size = math.sqrt(overlap.real**2 + overlap.imag**2) + 1e-100
+    distance = min(max(norm / size, table.near), table.far)
+    return (size - norm / (2 * distance)) / distance + 3 * math.log(distance)
+
+
 @kernel
 def _cells(overlaps: Overlaps, setting: Setting, point: int) -> np.ndarray:
     """The peaks that the time prior allows, as (left, summit, right, cumulative chance, -ln chance)."""
@@ -171,8 +186,12 @@ def _cells(overlaps: Overlaps, setting: Setting, point: int) -> np.ndarray:
 def fill_terms(
     overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable, point: int,
     cells: np.ndarray, first: int, terms: np.ndarray, scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    bar: float, luck: float,
 ) -> None:  # fmt: skip
-    """One row of ``terms`` for each of the samples from ``first`` on."""
+    """One row of ``terms`` for each of the samples from ``first`` on.
+
+    Those whose promise lies below ``bar`` play roulette, which starts from the uniform number ``luck``.
+    """
     dh, hh, chances = scratch
     start, step = overlaps.starts[point], overlaps.step
     for row in range(len(terms)):
@@ -193,7 +212,20 @@ def fill_terms(
                 cells[cell, 0] <= position < cells[cell, 2] and setting.earliest <= time <= setting.latest
             ):
                 continue
-        if not contract(overlaps, setting, point, samples.factors, samples.lags, s, position, dh, hh):
+        if len(setting.orders) > 1:
+            if not contract(
+                overlaps, setting, point, samples.factors, samples.lags, s, position, dh, hh, False
+            ):
+                continue
+            promise = ln_weight + samples.ln_weights[s] + _promise(table, dh[setting.dominant], hh[0].real)
+            if promise < bar:
+                chance = max(1 / (1 + (bar - promise) / 10) ** 8, _LEAST_CHANCE)
+                luck += chance
+                if luck < 1:
+                    continue
+                luck, ln_weight, promise = luck - 1, ln_weight - math.log(chance), promise - math.log(chance)
+            terms[row, PROMISE] = promise
+        if not contract(overlaps, setting, point, samples.factors, samples.lags, s, position, dh, hh, True):
             continue
         flip = 0
         if setting.fixed_phase:
@@ -223,9 +255,8 @@ def ln_terms(overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table:
     )
     scratch = scratch_space()
     for point in range(len(result)):
-        fill_terms(
-            overlaps, setting, samples, table, point, _cells(overlaps, setting, point), 0, terms, scratch
-        )
+        cells = _cells(overlaps, setting, point)
+        fill_terms(overlaps, setting, samples, table, point, cells, 0, terms, scratch, -np.inf, 0.0)
         result[point] = terms[:, LN_TERM]
     return result
 
@@ -239,7 +270,7 @@ def marginalise(
 
     The draws end with their extrinsic coordinates. A point whose ln L lies below its ``typical`` one counts
     for less, and gets a wider ``tolerance``.
-    ``uniforms`` (points, 1 + DRAWS) choose where in the set each sum starts, and the draws.
+    ``uniforms`` (points, 2 + DRAWS) choose where in the set each sum starts, its roulette, and the draws.
     """
     count, blocks = len(overlaps.starts), len(samples.delays) // BLOCK
     limit = min(most // BLOCK, blocks) * BLOCK
@@ -249,20 +280,28 @@ def marginalise(
     for point in range(count):
         cells = _cells(overlaps, setting, point)
         top, total, squares, used, variance = -1e300, 0.0, 0.0, 0, 1.0
+        promised = 0.0
         while used < limit:
             first = (int(uniforms[point, 0] * blocks) + used // BLOCK) % blocks * BLOCK
-            fill_terms(
-                overlaps, setting, samples, table, point, cells, first, terms[used : used + BLOCK], scratch
-            )
+            own, luck = terms[used : used + BLOCK], (uniforms[point, 1] + 0.618 * used) % 1
+            bar = -np.inf
+            if total > 0 and tolerance > 0:  # below the promise of the weights that make the variance
+                bar = promised / total + top + math.log(squares / total) - 1
+            fill_terms(overlaps, setting, samples, table, point, cells, first, own, scratch, bar, luck)
             block, before = weights[used : used + BLOCK], top
             for row in range(BLOCK):
-                block[row] = terms[used + row, LN_TERM] + samples.ln_weights[first + row]
+                block[row] = own[row, LN_TERM] + samples.ln_weights[first + row]
                 top = max(top, block[row])
             rescale = math.exp(before - top)
             total, squares, tops[used // BLOCK] = total * rescale, squares * rescale**2, top
+            promised *= rescale
             for row in range(BLOCK):
                 block[row] = math.exp(block[row] - top) if block[row] > top - 25 else 0.0
                 total, squares = total + block[row], squares + block[row] ** 2
+                if len(setting.orders) > 1 and block[row] > 0:
+                    promised += block[row] * (
+                        own[row, PROMISE] - own[row, LN_TERM] - samples.ln_weights[first + row]
+                    )
             used += BLOCK
             variance = squares / total**2 - 1 / used if total > 0 else 1.0
             shortfall = typical[point] - top - math.log(total / used + 1e-300)
@@ -281,7 +320,7 @@ def marginalise(
             cumulative = np.cumsum(weights[:used])
             for index, draw in enumerate(draws[point]):
                 draw[:COLUMNS] = terms[
-                    np.searchsorted(cumulative, (1 - uniforms[point, 1 + index]) * cumulative[-1])
+                    np.searchsorted(cumulative, (1 - uniforms[point, 2 + index]) * cumulative[-1])
                 ]
                 draw[COLUMNS:] = samples.cube[int(draw[SAMPLE])]
     return result, draws

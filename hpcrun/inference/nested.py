@@ -4,10 +4,11 @@ dynesty finds where the posterior lies. Its evidence is not used: the refinement
 and does not rest on the candidates filling the likelihood's contour.
 """
 
+import math
 import warnings
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -59,6 +60,17 @@ class _Candidates(InternalSampler):
     @staticmethod
     def sample(args: SamplerReturn) -> SamplerReturn:
         return args
+
+
+@contextmanager
+def _quick_sums() -> Iterator[None]:
+    """Two thirds of a step of dynesty go into SciPy's ``logsumexp`` of two numbers, so lend it our own."""
+    general = dynesty.utils.logsumexp
+    dynesty.utils.logsumexp = lambda a, b: a[0] + math.log(b[0] + b[1] * math.exp(a[1] - a[0]))
+    try:
+        yield
+    finally:
+        dynesty.utils.logsumexp = general
 
 
 def explore(
@@ -121,7 +133,7 @@ def explore(
     sampler.update_bound_if_needed(-np.inf, force=True)  # leave dynesty's own first phase at once
     sampler.bound_update_interval = np.inf
     values: list[float] = []
-    with warnings.catch_warnings(), suppress(_Exhausted):
+    with warnings.catch_warnings(), suppress(_Exhausted), _quick_sums():
         warnings.filterwarnings("ignore", "We have reached the plateau")
         for state in sampler.sample(dlogz=_REMAINING_LN_EVIDENCE, save_bounds=False):
             dead.append(state.ustar)

@@ -7,13 +7,13 @@ import numpy as np
 from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
 from hpcrun.inference.best_fit import Landscape, make_landscape, maximise, starting_points
+from hpcrun.inference.draws import Draws
 from hpcrun.inference.exact import inner, ln_likelihood, template
 from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import Accuracy, Likelihood
 from hpcrun.inference.overlaps import Filter, make_filter
 from hpcrun.inference.problem import Problem, arrival_times
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.refinement import Draws
 from hpcrun.inference.search import Found, louder_copy
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.truth import point_in_model
@@ -37,7 +37,7 @@ def optimise(
     if injection and truth and injection.noise == "zero":  # no template fits the data better than they do
         return Optimum(truth, ln_likelihood(problem.spec, data, truth), 0.0)
     own = likelihood.owners(draws.cube) == 0
-    terms = draws.joined(lambda each: each.values.draws[:, 0])[own]
+    terms = draws.values.draws[own]
     landscape, starts = _ascent(problem, tuned, draws.cube[own], terms, draws.posterior(ALL_PRIORS)[own])
     fits = maximise(steps, landscape, starts)
     rivals = len(fits) if problem.intrinsic.precessing else 1  # a rough waveform can seem better than it is
@@ -82,4 +82,4 @@ def _ascent_without_noise(
     cube, whole = found.exploration.examples(256, 0.7, steps.rng), Box.whole(len(problem.intrinsic.names))
     part = tune(steps, loud, replace(data, strain=louder_copy(data)), whole, signal, cube[::16], Accuracy())
     values = Likelihood(loud, Accuracy(), (part,)).rough(steps.rng, cube, np.full(len(cube), -np.inf))
-    return _ascent(loud, part.filter, cube, values.draws[:, 0], np.ones(len(cube)))
+    return _ascent(loud, part.filter, cube, values.draws, np.ones(len(cube)))

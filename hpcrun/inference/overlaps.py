@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebvander
 
 from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import Points
@@ -31,6 +32,25 @@ class Overlaps(NamedTuple):
     norms: np.ndarray
     starts: np.ndarray
     step: float
+
+    def followed_by(self, other: "Overlaps") -> "Overlaps":
+        series = np.concatenate([self.series, other.series], axis=2)
+        return Overlaps(
+            series, np.vstack([self.norms, other.norms]), np.r_[self.starts, other.starts], self.step
+        )
+
+
+def on_principal_axes(overlaps: Overlaps) -> tuple[Overlaps, np.ndarray]:
+    """With plus along the long axis of each template's polarisation ellipse, and the psi that undoes that.
+
+    LAL's axes follow the orbit at the reference frequency, from which it precesses away.
+    """
+    gram = overlaps.norms[:, :, 0].sum(axis=1).real
+    angles = np.arctan2(gram[:, 0, 1] + gram[:, 1, 0], gram[:, 0, 0] - gram[:, 1, 1]) / 2
+    turns = np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]]).transpose(2, 0, 1)
+    series = (turns @ overlaps.series.view(float)).view(complex)
+    norms = np.einsum("npq,ndkqr,nsr->ndkps", turns, overlaps.norms, turns, order="C")
+    return overlaps._replace(series=series, norms=norms), -angles / 2
 
 
 def time_step(carrier: Carrier, data: Data, snr: float, tolerance: float) -> float:
@@ -97,11 +117,14 @@ def make_filter(
     weights = np.zeros((len(heterodyned), len(basis.nodes), len(arrivals)), complex)
     # Within a block of bins the same four splines are non-zero, and the time shifts differ by one factor.
     within = np.exp(-2j * np.pi * np.outer(np.arange(_BLOCK) / data.band.duration, arrivals))
+    # They are smooth, so a few orthogonal polynomials in frequency span them to rounding.
+    degree = min(int(4 * _BLOCK / data.band.duration * np.abs(arrivals).max()) + 20, _BLOCK - 1)
+    smooth = np.linalg.qr(chebvander(np.linspace(-1, 1, _BLOCK), degree))[0].astype(complex)
+    within = smooth.T @ within
     edges = np.union1d(np.flatnonzero(np.diff(first)) + 1, [*range(0, len(grid), _BLOCK), len(grid)])
     for low, high in pairwise(edges):
-        block = (heterodyned[:, :, low:high] * splines[low:high].T).reshape(-1, high - low) @ within[
-            : high - low
-        ]
+        block = (heterodyned[:, :, low:high] * splines[low:high].T).reshape(-1, high - low)
+        block = block @ smooth[: high - low] @ within
         block *= np.exp(-2j * np.pi * grid[low] * arrivals)
         weights[:, first[low] : first[low] + 4] += block.reshape(-1, 4, len(arrivals))
     gram = _gram(

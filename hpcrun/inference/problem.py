@@ -2,22 +2,29 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from hpcrun.core.specs import Prior, WaveformSpec
+from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
 from hpcrun.gw.detectors import EARTH_RADIUS
 from hpcrun.gw.waveform import layout
-from hpcrun.inference.basis import make_carrier
+from hpcrun.inference.basis import Basis, make_carrier
 from hpcrun.inference.distance import DistanceTable, distance_table
 from hpcrun.inference.extrinsic import ExtrinsicSpace, extrinsic_space
 from hpcrun.inference.guess import Signal
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.marginal import Setting
-from hpcrun.inference.overlaps import reach
+from hpcrun.inference.overlaps import Overlaps, on_principal_axes, reach
+from hpcrun.inference.screen import glimpse_basis
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A ``weak`` signal may not outweigh the noise's peaks, so its likelihood spans the whole time prior."""
+    """A ``weak`` signal may not outweigh the noise's peaks, so its likelihood spans the whole time prior.
+
+    With a basis for a ``glimpse`` of the waveforms, the refinement screens its candidates.
+    """
 
     spec: WaveformSpec
     prior: Prior
@@ -25,11 +32,18 @@ class Problem:
     extrinsic: ExtrinsicSpace
     setting: Setting
     signal: Signal
+    glimpse: Basis | None
     weak: bool = False
 
     @property
     def scattered(self) -> bool:
         return self.weak and self.setting.latest > self.setting.earliest
+
+    def turned(self, overlaps: Overlaps) -> tuple[Overlaps, np.ndarray]:
+        """The overlaps as an extrinsic set takes them, and for each what to add to the set's psi."""
+        if self.setting.folded and not self.intrinsic.face_on:
+            return on_principal_axes(overlaps)
+        return overlaps, np.zeros(len(overlaps.starts))
 
     @property
     def table(self) -> DistanceTable:
@@ -41,16 +55,17 @@ class Problem:
 def make_problem(
     spec: WaveformSpec, prior: Prior, intrinsic: IntrinsicSpace, data: Data, signal: Signal
 ) -> Problem:
-    extrinsic = extrinsic_space(
-        intrinsic, prior, data, signal.snrs, reach(make_carrier(spec, data, signal.fit), data)
-    )
+    carrier = make_carrier(spec, data, signal.fit)
+    extrinsic = extrinsic_space(intrinsic, prior, data, signal.snrs, reach(carrier, data))
     orders = layout(spec, data.band).orders
     setting = Setting(
         orders, (0,) if intrinsic.face_on else (0, 1), orders.index(2), signal.loudest,
         data.network.travel_times(signal.loudest), extrinsic.limits["offset"][1], *extrinsic.times,
         intrinsic.samples_phase, extrinsic.folded,
     )  # fmt: skip
-    return Problem(spec, prior, intrinsic, extrinsic, setting, signal)
+    screened = intrinsic.precessing and traits(spec.approximant).fast and not intrinsic.samples_phase
+    glimpse = glimpse_basis(spec, data, carrier) if screened else None
+    return Problem(spec, prior, intrinsic, extrinsic, setting, signal, glimpse)
 
 
 def arrival_times(problem: Problem, arrival: float) -> tuple[float, float]:

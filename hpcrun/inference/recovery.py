@@ -15,16 +15,17 @@ from hpcrun.gw.harmonics import as_points
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import check_ppe
 from hpcrun.inference import audit, calibration, marginal
+from hpcrun.inference.draws import Draws
 from hpcrun.inference.intrinsic import SPIN_PRIORS, Points, intrinsic_space
-from hpcrun.inference.refinement import Draws, refine
+from hpcrun.inference.refinement import refine
 from hpcrun.inference.samples import complete, equal_weights
-from hpcrun.inference.stage import Stage, first_stage, retuned
+from hpcrun.inference.stage import Stage, first_stage
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.truth import true_values
+from hpcrun.inference.tuning import retuned
 from hpcrun.inference.weights import effective_size, ln_sum, normalised
 
 _TRIES = 3
-_SURPLUS = 1.5  # weighted effective samples for each equal-weight one, which keeps repeats rare
 _MOST_FAILURES = 0.005
 
 
@@ -59,7 +60,7 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
     steps, data = Steps(pool, journal, [int(task.id, 16)]), load_data(task.source)
     prior, wanted = SPIN_PRIORS.index(task.prior.spin), task.sampler.effective_samples
     for attempt in range(1, _TRIES + 1):
-        stage = replace(stage, draws=refine(steps, stage.likelihood, stage.draws, [prior], _SURPLUS * wanted))
+        stage = replace(stage, draws=refine(steps, stage.likelihood, stage.draws, [prior], wanted))
         _check_failures(stage.draws, task, stage.likelihood.problem.weak)
         result = _result(steps, task, stage, data, attempt)
         if result.audit_error <= audit.LIMIT:
@@ -78,9 +79,9 @@ def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
 
 def _check_failures(draws: Draws, task: Task, weak: bool) -> None:
     """A failed waveform has no weight, so its share is judged among the draws that follow the posterior."""
-    assert draws.densities is not None
     central = (draws.densities[-1] > draws.densities[0]) | weak
-    share = draws.joined(lambda each: each.values.failed)[central].mean() if central.any() else 0.0
+    counts = central / draws.joined(lambda each: each.chances)
+    share = counts @ draws.values.failed / max(counts.sum(), 1)
     if share > _MOST_FAILURES:
         raise RecoveryError(
             f"{task.model.waveform.approximant} fails in {share:.1%} of the posterior's region: "
@@ -97,8 +98,8 @@ def _result(steps: Steps, task: Task, stage: Stage, data: Data, attempt: int) ->
     repeat = (np.arange(len(chosen)) - np.searchsorted(chosen, chosen)) % marginal.DRAWS
     order = rng.permutation(len(chosen))
     chosen, repeat = chosen[order], repeat[order]
-    cube, ln_l = draws.cube[chosen], draws.joined(lambda each: each.values.ln_l)[chosen]
-    samples = complete(problem, cube, draws.joined(lambda each: each.values.draws)[chosen, repeat], rng)
+    cube, ln_l = draws.cube[chosen], draws.ln_l[chosen]
+    samples = complete(problem, cube, draws.values.draws[chosen, repeat], rng)
     checked = audit.audit(steps, likelihood, data, cube, ln_l, samples)
     posterior, optimum, injection = _published(samples, data), stage.optimum, task.source.injection
     best = _published(as_points(optimum.point), data)
@@ -134,9 +135,9 @@ def _result(steps: Steps, task: Task, stage: Stage, data: Data, attempt: int) ->
             "refinement_calls": draws.calls,
             "weighted_effective_samples": effective_size(weights),
             "frequency_nodes": len(likelihood.parts[0].filter.basis.nodes),
-            "extrinsic_samples_per_call": float(weights @ draws.joined(lambda each: each.values.used)),
-            "error_per_call": float(weights @ draws.joined(lambda each: each.values.error)),
-            "waveform_failures": int(draws.joined(lambda each: each.values.failed).sum()),
+            "extrinsic_samples_per_call": float(weights @ draws.values.used),
+            "error_per_call": float(weights @ draws.values.error),
+            "waveform_failures": int(draws.values.failed.sum()),
             "weak_signal": int(problem.weak),
             "expected_missed_share": float(missed),
         },

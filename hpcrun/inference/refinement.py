@@ -1,150 +1,142 @@
 """Adaptive importance sampling, which turns the exploration into weighted samples and an evidence.
 
-Each round draws from a mixture fitted to all rounds before it. A point is weighted by its own round's
-proposal alone, so that fitting to it causes no bias, and rounds are combined by their inverse variance. The
-same points serve every spin prior.
+Each round draws from a mixture, and through a screen, that are fitted to all rounds before it.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from hpcrun.core.errors import RecoveryError
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
-from hpcrun.inference.intrinsic import ALL_PRIORS
+from hpcrun.inference.draws import Draws, Round
 from hpcrun.inference.likelihood import Evaluation, Likelihood
-from hpcrun.inference.proposal import Blend, Cloud, Proposal, fit_cloud
+from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
+from hpcrun.inference.samples import supported
+from hpcrun.inference.screen import SELECTIVITY, Screen, glimpses, taught
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.weights import effective_size, ln_sum, normalised
+from hpcrun.inference.weights import effective_size, normalised, tempered
 
-_MOST_CALLS_PER_SAMPLE = 150
+_MOST_CALLS_PER_SAMPLE = 200
 _STRAY_SHARE = 0.02
-_LARGEST_WEIGHT = 100  # that counts in a round's variance, lest one stray point decide between rounds
+_CANDIDATES = 4096  # in a chunk, at most
 
 
 @dataclass(frozen=True)
-class Round:
-    """``shares`` mix the pool's first parts. ``cube`` lacks the draws that fell outside the prior."""
-
-    shares: np.ndarray
-    drawn: int
-    precise: bool
-    cube: np.ndarray
-    ln_priors: np.ndarray
-    values: Evaluation
-
-
-@dataclass(frozen=True)
-class Draws:
-    """All rounds, with ``densities`` (parts, points). Every round has the wide first ``guards`` parts."""
+class _Plan:
+    """A round's proposal, after the mixtures and screens of the ``earlier`` ones."""
 
     parts: tuple[Proposal, ...]
-    guards: int
-    rounds: tuple[Round, ...] = ()
-    densities: np.ndarray | None = None
-
-    def joined(self, pick: Callable[[Round], np.ndarray]) -> np.ndarray:
-        return np.concatenate([pick(each) for each in self.rounds])
-
-    @property
-    def calls(self) -> int:
-        return sum(len(each.cube) for each in self.rounds)
-
-    @property
-    def cube(self) -> np.ndarray:
-        return self.joined(lambda each: each.cube)
-
-    def _ln_targets(self) -> np.ndarray:
-        return self.joined(lambda each: each.ln_priors + each.values.ln_l[:, None])
-
-    def _proposals(self) -> np.ndarray:
-        assert self.densities is not None
-        return np.array([each.shares @ self.densities[: len(each.shares)] for each in self.rounds]) + 1e-300
-
-    def pooled(self) -> np.ndarray:
-        """Log weights (points, spin priors) against all proposals at once: the least noisy, for fitting."""
-        return (
-            self._ln_targets()
-            - np.log(np.array([each.drawn for each in self.rounds]) @ self._proposals())[:, None]
-        )
-
-    def ln_weights(self, prior: int) -> np.ndarray:
-        """Log weights that add up to the evidence under one spin prior. Rough rounds have none."""
-        ln_target, ln_proposals = self._ln_targets()[:, prior], np.log(self._proposals())
-        pooled = self.pooled()[:, prior]
-        ln_ratios = np.minimum(ln_target - ln_proposals - ln_sum(pooled), np.log(_LARGEST_WEIGHT))
-        ln_variances = ln_sum((pooled + ln_ratios).T)
-        drawn, precise = np.array([(each.drawn, each.precise) for each in self.rounds]).T
-        own = np.repeat(np.arange(len(drawn)), [len(each.cube) for each in self.rounds])
-        ln_own = ln_target - ln_proposals[own, np.arange(len(own))]
-        with np.errstate(divide="ignore"):
-            seen = np.bincount(own, np.exp(2 * (ln_own - ln_sum(pooled))), len(drawn)) / drawn
-            ln_variances = np.maximum(
-                ln_variances, np.log(seen) + ln_sum(pooled) - 1
-            )  # for a far larger weight
-            ln_factors = np.log(normalised(np.log(drawn * precise) - ln_variances) / drawn)
-        return ln_own + ln_factors[own]
-
-    @property
-    def noisy(self) -> bool:
-        """Whether the extrinsic samples miss much of a clear signal's posterior, so that ln L scatters."""
-        share = self.posterior(ALL_PRIORS) @ (self.joined(lambda each: each.values.error) > 0.4)
-        return bool(share > 0.15 and ln_sum(self.pooled()).min() > STRONG_LN_EVIDENCE)
-
-    def demoted(self) -> "Draws":
-        """The same draws, good for fitting only."""
-        return replace(self, rounds=tuple(replace(each, precise=False) for each in self.rounds))
-
-    def posterior(self, priors: Sequence[int]) -> np.ndarray:
-        """Plain weights for a mixture of the posteriors under ``priors``, with more of the worse sampled."""
-        weights = normalised(self.pooled()[:, priors])
-        needs = (weights**2).sum(axis=0)
-        needs = np.maximum(needs, 0.4 * needs.max()) + 1e-300
-        return weights @ (needs / needs.sum())
+    shares: np.ndarray
+    screen: Screen | None
+    earlier: tuple[tuple[np.ndarray, Screen | None], ...]
 
 
-def add_round(
-    steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], count: int, precise: bool
-) -> Draws:
-    """Fit a new part to the draws so far, weighted for ``priors``, and draw ``count`` more."""
-    space, parts = likelihood.problem.intrinsic, draws.parts
+def _kept(
+    shares: np.ndarray, screen: Screen | None, densities: np.ndarray, ln_priors: np.ndarray, seen: np.ndarray
+) -> np.ndarray:
+    """The density with which a round draws these points and lets them pass."""
+    proposal = shares @ densities[: len(shares)] + 1e-300
+    return proposal * screen.chances(seen, ln_priors, proposal) if screen else proposal
+
+
+def _survivors(plan: _Plan, count: int, rng: np.random.Generator, likelihood: Likelihood) -> list[np.ndarray]:
+    """Of ``count`` draws: the cube, priors, glimpses, chances, and densities of each part and each round."""
+    problem, space = likelihood.problem, likelihood.problem.intrinsic
+    used = [(share, part) for share, part in zip(plan.shares, plan.parts, strict=True) if share]
+    cube = Blend(used).draw(rng, count)
+    ln_priors = space.ln_densities(cube)
+    inside = ln_priors[:, 0] > -np.inf
+    cube, ln_priors = cube[inside], ln_priors[inside]
+    seen = glimpses(problem.glimpse, space, cube) if problem.glimpse else np.empty((len(cube), 0))
+    densities, chances = np.zeros((len(plan.parts), len(cube))), np.ones(len(cube))
+    densities[plan.shares > 0] = [part.density(cube) for _, part in used]
+    if plan.screen:
+        chances = plan.screen.chances(seen, ln_priors, plan.shares @ densities + 1e-300)
+        passed = rng.random(len(cube)) < chances
+        cube, ln_priors, seen, chances = cube[passed], ln_priors[passed], seen[passed], chances[passed]
+        densities = densities[:, passed]
+    for index in np.flatnonzero(plan.shares == 0):
+        densities[index] = plan.parts[index].density(cube)
+    earlier = [_kept(shares, screen, densities, ln_priors, seen) for shares, screen in plan.earlier]
+    proposals = np.column_stack([*earlier, (plan.shares @ densities + 1e-300) * chances])
+    return [cube, ln_priors, seen, chances, densities.T, proposals]
+
+
+def _revisit(
+    plan: _Plan,
+    cube: np.ndarray,
+    ln_priors: np.ndarray,
+    seen: np.ndarray,
+    densities: np.ndarray,
+    _: Likelihood,
+) -> np.ndarray:
+    """For points of earlier rounds, rows of the new part's density and the new round's."""
+    new = plan.parts[-1].density(cube)
+    return np.array([new, _kept(plan.shares, plan.screen, np.vstack([densities.T, new]), ln_priors, seen)])
+
+
+def _plan(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int]) -> _Plan:
+    parts, screen = draws.parts, None
     if draws.rounds:
-        parts += (_fitted(steps, likelihood, draws.cube, draws.posterior(priors)),)
+        weights = draws.posterior(priors)
+        parts += (_fitted(steps, likelihood, draws.cube, weights),)
+        if likelihood.problem.glimpse:
+            last, seen = draws.rounds[-1].screen, draws.joined(lambda each: each.seen)
+            items = [
+                (taught, (network, seen, draws.ln_l, weights, own))
+                for network, own in zip(
+                    last.networks if last else (None, None), steps.rng.spawn(2), strict=True
+                )
+            ]
+            ln_shares = np.log(draws.needs(priors) + 1e-300) - draws.ln_evidences
+            screen = Screen(tuple(steps.map(likelihood, _fit, items)), ln_shares)
     shares = np.zeros(len(parts))
     shares[: draws.guards] = 0.08 * 3.0 ** np.arange(draws.guards) / (3.0 ** np.arange(draws.guards)).sum()
     fitted = 3.0 ** np.arange(len(parts) - draws.guards)[-3:]
     shares[-len(fitted) :] = 0.92 * fitted / fitted.sum()
-    cube = Blend([(share, part) for share, part in zip(shares, parts, strict=True) if share]).draw(
-        steps.rng, count
-    )
-    ln_priors = space.ln_densities(cube)
-    inside = ln_priors[:, 0] > -np.inf
-    cube, ln_priors = cube[inside], ln_priors[inside]
+    return _Plan(parts, shares, screen, tuple((each.shares, each.screen) for each in draws.rounds))
 
-    def densities_at(proposals: Sequence[Proposal], points: np.ndarray) -> np.ndarray:
-        return np.hstack(
-            steps.map(likelihood, _densities, [(proposals, half) for half in np.array_split(points, 2)])
-        )
 
-    densities = densities_at(parts, cube)
-    typical = np.full(len(cube), -1e300)
-    if draws.densities is not None:
-        typical = np.log(shares @ densities) + (ln_sum(draws.pooled()) - ln_priors).min(axis=1)
-        densities = np.hstack([np.vstack([draws.densities, densities_at(parts[-1:], draws.cube)]), densities])
-    values = Evaluation(*steps.batch(likelihood, "precise" if precise else "rough", cube, typical))
-    return Draws(
-        parts,
-        draws.guards,
-        (*draws.rounds, Round(shares, count, precise, cube, ln_priors, values)),
-        densities,
+def add_round(
+    steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, precise: bool
+) -> Draws:
+    """Fit a new proposal to the draws so far, weighted for ``priors``, and make about ``size`` more calls."""
+    plan = _plan(steps, likelihood, draws, priors)
+    boost = SELECTIVITY if plan.screen else 1
+    chunks = 2 * -(-size * boost // (2 * _CANDIDATES))
+    count = size * boost // chunks
+    work: list[Callable[[Likelihood], Any]] = [
+        partial(_survivors, plan, count, own) for own in steps.rng.spawn(chunks)
+    ]
+    if draws.rounds:
+        old = draws.cube, draws.joined(lambda each: each.ln_priors), draws.joined(lambda each: each.seen)
+        halves = zip(*(np.array_split(each, 2) for each in (*old, draws.densities.T)), strict=True)
+        work += [partial(_revisit, plan, *half) for half in halves]
+    done = steps.run(likelihood, work)
+    cube, ln_priors, seen, chances, densities, proposals = map(
+        np.concatenate, zip(*done[:chunks], strict=True)
     )
+    densities, proposals, typical = densities.T, proposals.T, np.full(len(cube), -1e300)
+    if draws.rounds:
+        typical = np.log(boost * proposals[-1]) + (draws.ln_evidences - ln_priors).min(axis=1)
+        part, own = np.hstack(done[chunks:])
+        densities = np.hstack([np.vstack([draws.densities, part]), densities])
+        proposals = np.hstack([np.vstack([draws.proposals, own]), proposals])
+    order = np.argsort(likelihood.owners(cube), kind="stable")  # a chunk is quicker if one filter serves it
+    columns = steps.batch(likelihood, "precise" if precise else "rough", cube[order], typical[order])
+    values = Evaluation(*(column[np.argsort(order)] for column in columns))
+    new = Round(plan.shares, plan.screen, count * chunks, precise, cube, ln_priors, seen, chances, values)
+    return Draws(plan.parts, draws.guards, (*draws.rounds, new), densities, proposals)
 
 
 def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray) -> Proposal:
     """Clouds for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
     problem, geometry, owners = likelihood.problem, likelihood.problem.intrinsic.cube, likelihood.owners(cube)
-    fits = [(geometry, 8)] if problem.intrinsic.face_on else [(geometry, 20)] * 4  # averaged
+    fits = [(geometry, 8)] if problem.intrinsic.face_on else [(geometry, 20)] * 2  # averaged
     if problem.weak:  # a ridge for the signal, and many small clouds for the noise
         fits = [(geometry, 16), (replace(geometry, tight=()), 64)]
     pieces: list[tuple[float, Proposal]] = []
@@ -153,7 +145,7 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
         share = weights[own].sum() + 0.02
         if own.sum() > 4 * geometry.main:
             points, flatter = cube[own], tempered(weights[own], 25 * geometry.main)
-            items = [(g, points, flatter, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
+            items = [(fit_cloud, (g, points, flatter, most, 11, steps.rng.spawn(1)[0])) for g, most in fits]
             clouds = steps.map(likelihood, _fit, items)
             pieces += [(share / len(fits), cloud) for cloud in clouds]
             # A lone heavy point may be all that was seen of a mode, and is too little for a fit to follow.
@@ -165,33 +157,21 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
     return Blend([(share / total, piece) for share, piece in pieces])
 
 
-def _fit(_: Likelihood, arguments: tuple) -> Cloud:
-    return fit_cloud(*arguments)
-
-
-def _densities(_: Likelihood, item: tuple[Sequence[Proposal], np.ndarray]) -> np.ndarray:
-    return np.array([part.density(item[1]) for part in item[0]])
-
-
-def tempered(weights: np.ndarray, least: float) -> np.ndarray:
-    """The weights to a power below 1, which guards the tails, and low enough to leave ``least`` of them."""
-    for power in 0.8 ** np.arange(1, 30):
-        if effective_size(weights**power) >= least:
-            break
-    return weights**power
+def _fit(_: Likelihood, item: tuple[Callable[..., Any], tuple]) -> Any:
+    return item[0](*item[1])
 
 
 def pilot(
     steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], size: int, wanted: float
 ) -> Draws:
-    """Rough rounds of ``size`` draws until ``wanted`` are effective, or they prove weak or noisy."""
+    """Rough rounds of ``size`` calls until ``wanted`` are effective, or they prove weak or noisy."""
     for _ in range(30):
         draws = add_round(steps, likelihood, draws, priors, size, precise=False)
-        if not np.isfinite(draws.pooled()).any():
+        if not np.isfinite(draws.pooled).any():
             raise RecoveryError(
                 "the likelihood is zero wherever the signal was found: is it inside the prior?"
             )
-        weak = ln_sum(draws.pooled()).max() < STRONG_LN_EVIDENCE - 3
+        weak = draws.ln_evidences.max() < STRONG_LN_EVIDENCE - 3
         if effective_size(draws.posterior(priors)) >= (min(wanted, 50) if weak else wanted):
             break
         if len(draws.rounds) % 3 == 0 and draws.noisy:
@@ -200,19 +180,16 @@ def pilot(
 
 
 def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], wanted: float) -> Draws:
-    """Precise rounds until the posteriors under ``priors`` have ``wanted`` effective samples on average."""
-    least, first = 256 * likelihood.problem.intrinsic.cube.main, draws.calls
+    """Precise rounds until the posteriors under ``priors`` support ``wanted`` samples, on average."""
+    least, first = 256 * likelihood.problem.intrinsic.cube.main, len(draws.rounds)
     while True:
-        spent = sum(each.drawn for each in draws.rounds if each.precise)
-        have = (
-            np.mean([effective_size(normalised(draws.ln_weights(prior))) for prior in priors])
-            if spent
-            else 0.0
-        )
+        spent, have = sum(each.size for each in draws.rounds if each.precise), 0.0
+        if spent:
+            have = float(np.mean([supported(normalised(draws.ln_weights(prior))) for prior in priors]))
         if have >= wanted:
             return draws
-        if draws.calls - first > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):
+        if sum(each.size for each in draws.rounds[first:]) > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):
             raise RecoveryError(f"{draws.calls} likelihood calls gave only {have:.0f} effective samples")
-        needed = (wanted - have) * spent / have + 64 if spent else 0
-        count = int(np.clip(needed, least / 4, max(least, spent / 2))) if spent else least
-        draws = add_round(steps, likelihood, draws, priors, count, precise=True)
+        needed = (wanted - have) * spent / have + 64 if spent else least
+        size = int(np.clip(needed, least / 4, max(least, spent / 2)))
+        draws = add_round(steps, likelihood, draws, priors, size, precise=True)

@@ -10,6 +10,17 @@ from hpcrun.inference.problem import Problem
 from hpcrun.inference.weights import effective_size, resample
 
 
+def supported(weights: np.ndarray) -> float:
+    """How many effective samples of equal weight these normalised weights give, with few repeats.
+
+    That is two thirds of their own effective size, or more if they are nearly equal already.
+    """
+    counts = effective_size(weights) * np.linspace(0.8, 1.12, 17)[:, None] * weights
+    repeats = counts % 1 * (1 - counts % 1)  # the variance of each count under systematic resampling
+    sizes = counts.sum(axis=1) ** 2 / ((counts**2 + repeats).sum(axis=1) + 1e-300)
+    return max([effective_size(weights) / 1.5, *sizes[counts.sum(axis=1) < 1.2 * sizes]])
+
+
 def equal_weights(weights: np.ndarray, wanted: float, rng: np.random.Generator) -> np.ndarray:
     """Sorted indices, as few as give ``wanted`` effective samples in spite of the repeats among them."""
     for count in wanted * 1.03 ** np.arange(60):
@@ -22,10 +33,11 @@ def equal_weights(weights: np.ndarray, wanted: float, rng: np.random.Generator) 
 def assemble(
     problem: Problem, cube: np.ndarray, extrinsic: np.ndarray, phase: np.ndarray, flip: np.ndarray
 ) -> Points:
-    """The parameters of points of both cubes, but for time and distance. ``flip`` adds pi/2 to psi."""
+    """The parameters of points of both cubes, but for time and distance. ``flip`` adds to psi, in pi/2."""
     points = problem.intrinsic.points(cube) | problem.extrinsic.points(extrinsic)
     del points["offset"]
-    points["psi"] = points["psi"] + flip * np.pi / 2
+    if problem.setting.folded:
+        points["psi"] = (points["psi"] + flip * np.pi / 2) % np.pi
     return points if problem.setting.fixed_phase else at_phase(points, phase % (2 * np.pi))
 
 
@@ -38,9 +50,9 @@ def complete(problem: Problem, cube: np.ndarray, terms: np.ndarray, rng: np.rand
     phase = np.arctan2(terms[:, marginal.SIN], terms[:, marginal.COS])
     if problem.table.with_phase:
         offset = rng.vonmises(0, overlap / distance)
-        flip = rng.integers(1 + problem.setting.folded, size=len(cube))
-        phase = (phase + offset) / 2 + np.pi * (rng.integers(2, size=len(cube)) + flip / 2)
-        overlap *= np.cos(offset)
+        negative = rng.integers(1 + problem.setting.folded, size=len(cube))
+        phase = (phase + offset) / 2 + np.pi * (rng.integers(2, size=len(cube)) + negative / 2)
+        overlap, flip = overlap * np.cos(offset), flip + negative
     return assemble(problem, cube, terms[:, marginal.COLUMNS :], phase, flip) | {
         "geocent_time": terms[:, marginal.TIME],
         "luminosity_distance": distance,

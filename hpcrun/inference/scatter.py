@@ -16,9 +16,10 @@ from hpcrun.inference.distance import DistanceTable
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace
 from hpcrun.inference.marginal import COLUMNS, DRAWS, LN_TERM, SAMPLE, Setting, fill_terms, scratch_space
 from hpcrun.inference.overlaps import Overlaps
-from hpcrun.inference.proposal import lattice
+from hpcrun.inference.proposal import Cloud, Cube, fit_cloud, lattice
+from hpcrun.inference.weights import normalised
 
-_SKY_POINTS = 2**16
+_SKY_POINTS = 2**17
 _MOST_PATCHES = 2500
 _PLAIN_SHARE = 0.25  # of the draws, which ignore the data and so cover sources too faint to show
 _TYPICAL_SNR, _LOUDEST_PEAK = 5.0, 7.0
@@ -27,7 +28,7 @@ _RUN = 8  # draws in a row from one patch
 
 
 class Sky(NamedTuple):
-    """Samples of the prior, sorted by patch. Patch b has the rows from ``bounds[b]``, and lags of ``shifts``.
+    """Importance samples, sorted by patch. Patch b has the rows from ``bounds[b]``, and lags of ``shifts``.
 
     Those count in bins of ``stride`` samples. ``patterns`` are at psi = 0. Any row's ``orientations`` (2,
     polarisations), which hold the ``oriented`` coordinates, turn those of any other row into factors.
@@ -44,9 +45,39 @@ class Sky(NamedTuple):
     stride: int
 
 
-def make_sky(space: ExtrinsicSpace, step: float, rng: np.random.Generator) -> Sky:
-    """A sky for SNR series that are sampled every ``step`` seconds."""
+def learn_sky(
+    space: ExtrinsicSpace,
+    overlaps: Overlaps,
+    setting: Setting,
+    table: DistanceTable,
+    rng: np.random.Generator,
+) -> Sky:
+    """A sky that is denser where these templates find their sources, as in the network's blind spots."""
+    plain = _make_sky(space, overlaps.step, None, rng)
+    if not (columns := _sky_columns(space)):
+        return plain
+    trials = [
+        scatter(overlaps, setting, plain, table, 4096, rng) for _ in range(-(-128 // len(overlaps.starts)))
+    ]
+    weights = normalised(np.array([sums[:, 0] for sums, _ in trials]) / 2).ravel()
+    cube = np.concatenate([draws[:, :, COLUMNS:] for _, draws in trials]).reshape(-1, len(space.names))
+    if not weights.any():
+        return plain
+    cloud = fit_cloud(Cube(len(columns)), cube[:, columns], np.repeat(weights, DRAWS), 8, 4, rng)
+    return _make_sky(space, overlaps.step, cloud, rng)
+
+
+def _sky_columns(space: ExtrinsicSpace) -> list[int]:
+    return [index for index, name in enumerate(space.names) if name in ("height", "longitude")]
+
+
+def _make_sky(space: ExtrinsicSpace, step: float, cloud: Cloud | None, rng: np.random.Generator) -> Sky:
+    """For SNR series that are sampled every ``step`` seconds. Half of its points follow ``cloud``."""
     cube = (lattice(0, _SKY_POINTS, len(space.names)) + rng.random(len(space.names))) % 1
+    ln_weights, columns = np.zeros(len(cube)), _sky_columns(space)
+    if cloud:
+        cube[_SKY_POINTS // 2 :, columns] = cloud.draw(rng, _SKY_POINTS // 2)
+        ln_weights = -np.log((1 + cloud.density(cube[:, columns])) / 2)
     lags = space.response(space.points(cube))[1]
     for stride in itertools.count(
         max(round(space.limits["offset"][1] / 16 / step), 1)
@@ -66,7 +97,7 @@ def make_sky(space: ExtrinsicSpace, step: float, rng: np.random.Generator) -> Sk
     oriented = np.isin(space.names, ("psi", "cos_iota"))
     first, second = orientations.transpose(1, 2, 0)
     squares = np.stack([abs(first) ** 2, 2 * (first * second.conj()).real, abs(second) ** 2], axis=1)
-    base = space.samples(cube, np.zeros(len(cube)), rng)
+    base = space.samples(cube, ln_weights[order], rng)
     return Sky(
         base,
         patterns,
@@ -190,7 +221,7 @@ def _draw(
             s = rows[n] = sky.bounds[patch] + int(rng.random() * (sky.bounds[patch + 1] - sky.bounds[patch]))
             start = int(rng.random() * (len(base.delays) - len(room)))
             others[n], weight = _orient(sky, s, norms, start, rng.random(), room)
-            ln_weights[n] += np.log(weight)
+            ln_weights[n] += np.log(weight) + base.ln_weights[s]
             for d in range(factors.shape[1]):
                 for p in range(factors.shape[2]):
                     factors[n, d, p] = sky.patterns[s, d, 0] * sky.orientations[others[n], 0, p]
@@ -212,7 +243,7 @@ def scatter(
     whole = np.array([[0.0, 0.0, np.inf, 1.0, 0.0]])
     for point in range(points):
         samples = _draw(overlaps, setting, sky, point, table.far, count, rng)
-        fill_terms(overlaps, setting, samples, table, point, whole, 0, terms, scratch)
+        fill_terms(overlaps, setting, samples, table, point, whole, 0, terms, scratch, -np.inf, 0.0)
         ln_weights = terms[:, LN_TERM] + samples.ln_weights
         top = result[point, 0] = ln_weights.max()
         if top > -np.inf:

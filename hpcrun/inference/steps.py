@@ -43,6 +43,10 @@ class Steps:
         self._count += 1
         return self._journal.remember(str(self._count), compute)
 
+    def run(self, state: Any, works: Sequence[Callable[[Any], Value]]) -> list[Value]:
+        """``work(state)`` for each work, on the pool."""
+        return self.map(state, _apply, works)
+
     def batch(self, state: Any, method: str, *arrays: np.ndarray) -> list[np.ndarray]:
         """The arrays that ``state.method(rng, *arrays)`` returns, computed in an even number of chunks."""
         seed, count = self.rng.integers(2**62), len(arrays[0])
@@ -54,6 +58,10 @@ class Steps:
         for first in range(0, len(items), _CHUNKS_PER_STEP):
             results += self.map(state, partial(_call, method), items[first : first + _CHUNKS_PER_STEP])
         return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+
+
+def _apply(state: Any, work: Callable[[Any], Value]) -> Value:
+    return work(state)
 
 
 def _call(method: str, state: Any, item: tuple[Any, Sequence[np.ndarray]]) -> tuple[np.ndarray, ...]:

@@ -5,27 +5,32 @@ from dataclasses import replace
 import numpy as np
 
 from hpcrun.gw.data import Data
-from hpcrun.inference.annealing import learn_extrinsic_set
+from hpcrun.inference import background
+from hpcrun.inference.annealing import Weighted, learn_extrinsic_set
 from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, refine_nodes
+from hpcrun.inference.draws import Draws
 from hpcrun.inference.extrinsic import ExtrinsicSet
-from hpcrun.inference.guess import Signal
-from hpcrun.inference.likelihood import Accuracy, Part
+from hpcrun.inference.guess import FAINT, Signal
+from hpcrun.inference.intrinsic import ALL_PRIORS
+from hpcrun.inference.likelihood import Accuracy, Likelihood, Part
 from hpcrun.inference.overlaps import Overlaps, make_filter, time_step
 from hpcrun.inference.problem import Problem, arrival_times
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.scatter import Sky, make_sky
+from hpcrun.inference.scatter import Sky, learn_sky
 from hpcrun.inference.steps import Steps
+from hpcrun.inference.weights import resample, tempered
 
 _MOST_FINER_WEIGHTS = 4_000_000
 
 
 def extrinsic_samples(
-    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float
-) -> ExtrinsicSet | Sky:
+    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float,
+    known: Weighted | None = None,
+) -> ExtrinsicSet | Sky:  # fmt: skip
     """What ``integrate`` needs for templates like those of ``overlaps``."""
     if problem.scattered:
-        return make_sky(problem.extrinsic, overlaps.step, steps.rng)
-    return learn_extrinsic_set(steps, problem, overlaps, effort, tolerance)
+        return learn_sky(problem.extrinsic, overlaps, problem.setting, problem.table, steps.rng)
+    return learn_extrinsic_set(steps, problem, overlaps, effort, tolerance, known)
 
 
 def tune(
@@ -36,6 +41,7 @@ def tune(
     signal: Signal,
     examples: np.ndarray,
     accuracy: Accuracy,
+    known: Weighted | None = None,
 ) -> Part:
     """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the ``examples``."""
     points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
@@ -53,5 +59,36 @@ def tune(
         tuned = replace(tuned, finer=(1.5 * tolerance, finer))
     overlaps, _ = tuned.overlaps(points)
     return Part(
-        box, tuned, extrinsic_samples(steps, problem, overlaps, accuracy.effort, accuracy.integral / 2.5)
+        box,
+        tuned,
+        extrinsic_samples(steps, problem, overlaps, accuracy.effort, accuracy.integral / 2.5, known),
     )
+
+
+def example_count(problem: Problem) -> int:
+    return 16 if problem.intrinsic.face_on and problem.signal.snr > FAINT else 48
+
+
+def retuned(steps: Steps, likelihood: Likelihood, draws: Draws, data: Data, accuracy: Accuracy) -> Likelihood:
+    """The likelihood, tuned on examples from the posterior so far and, for a weak signal, from the prior."""
+    problem, rng, parts = likelihood.problem, steps.rng, []
+    count, weights = (
+        example_count(problem) * (1 + accuracy.effort) // 2,
+        tempered(draws.posterior(ALL_PRIORS), 100),
+    )
+    if not problem.weak:  # minor modes and tails need examples beyond their share
+        ln_l = draws.ln_l
+        weights = weights * np.exp(
+            0.5 * np.clip(np.average(np.maximum(ln_l, 0), weights=weights) - ln_l, -5, 6)
+        )
+    cube = draws.cube
+    owners = likelihood.owners(cube)
+    for index, part in enumerate(likelihood.parts):
+        own = weights * (owners == index)
+        examples = cube[resample(own, count * bool(own.any()), rng)]
+        if problem.weak:
+            examples = np.vstack([examples, background.prior_draws(problem.intrinsic, part.box, 16, rng)])
+        signal = background.stand_in(problem.intrinsic, examples, data) if index else problem.signal
+        known = draws.values.extrinsic_draws(own) if own.any() and not problem.scattered else None
+        parts.append(tune(steps, problem, data, part.box, signal, examples, accuracy, known))
+    return Likelihood(problem, accuracy, tuple(parts))

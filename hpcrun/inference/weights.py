@@ -25,3 +25,11 @@ def resample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
     """Systematic resampling: sorted indices, each repeated as little as its plain weight allows."""
     cumulative = np.cumsum(weights)
     return np.searchsorted(cumulative, (np.arange(count) + rng.random()) / count * cumulative[-1])
+
+
+def tempered(weights: np.ndarray, least: float) -> np.ndarray:
+    """The weights to a power below 1, which guards the tails, and low enough to leave ``least`` of them."""
+    for power in 0.8 ** np.arange(1, 30):
+        if effective_size(weights**power) >= least:
+            break
+    return weights**power

@@ -12,12 +12,14 @@ from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.harmonics import row
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import at_phase, frequencies, polarisations
+from hpcrun.inference import annealing
 from hpcrun.inference.exact import ln_likelihood
 from hpcrun.inference.guess import first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
 from hpcrun.inference.likelihood import Accuracy, Likelihood
 from hpcrun.inference.problem import Problem, make_problem
 from hpcrun.inference.proposal import Box
+from hpcrun.inference.ratio import RatioChart
 from hpcrun.inference.samples import complete
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tune
@@ -111,6 +113,25 @@ def test_marginalisation_equals_plain_monte_carlo(approximant, ranges):
             assert ks_distance(drawn[name], weights, samples[name]) < 0.06 + error, name
     # The control: without the likelihood, the distribution of arrival times is another.
     assert ks_distance(drawn["geocent_time"], np.ones(len(terms)), samples["geocent_time"]) > 0.06 + error
+
+
+def test_a_set_in_the_ratios_chart_gives_the_same_integral(monkeypatch):
+    data, chosen = load_data(source("IMRPhenomD", snr=12)), prior(**BINARY)
+    plain = fast("IMRPhenomD", data, chosen)[0]
+    monkeypatch.setattr(annealing, "_THIN_SNR", 0)
+    assert fast("IMRPhenomD", data, chosen)[0] == pytest.approx(plain, abs=0.04)
+    enter = RatioChart.enter
+    monkeypatch.setattr(RatioChart, "enter", lambda *a: (enter(*a)[0], 2 * enter(*a)[1]))
+    assert fast("IMRPhenomD", data, chosen)[0] < plain - 0.1  # the control: a wrong Jacobian
+
+
+def test_a_loud_signal_in_the_einstein_telescope_takes_few_samples(monkeypatch):
+    changes = BINARY | {"luminosity_distance": None, "network_snr": 300, "iota": 1.4}
+    data = load_data(injected("IMRPhenomD", band=BAND, names=("E1", "E2", "E3"), **changes))
+    chosen = prior(**BINARY, spin_1z=(0.09, 0.11), spin_2z=(-0.16, -0.14), luminosity_distance=(1, 5000))
+    assert fast("IMRPhenomD", data, chosen, 20)[3].used.mean() < 10_000
+    monkeypatch.setattr(annealing, "_THIN_SNR", np.inf)
+    assert fast("IMRPhenomD", data, chosen, 20)[3].used.mean() > 20_000
 
 
 @pytest.mark.parametrize("approximant", ["IMRPhenomD", "IMRPhenomXP", "IMRPhenomXPHM"])

@@ -11,7 +11,7 @@ from hpcrun.core.specs import Deviation, WaveformSpec
 from hpcrun.gw import harmonics
 from hpcrun.gw.data import Calibration
 from hpcrun.gw.sources import load_data
-from hpcrun.inference import recovery, search
+from hpcrun.inference import exploration, problem, recovery, search
 from hpcrun.inference.guess import best_scores, first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
 from hpcrun.inference.likelihood import Accuracy
@@ -118,6 +118,19 @@ def test_the_search_follows_the_dominant_harmonic_of_a_slow_model():
     )
     overlaps, _ = statistic.filter.overlaps(harmonics.as_points(guess.fit))
     assert best_scores(overlaps, statistic.dominant, data, guess)[0, 0] == pytest.approx(450, rel=0.1)
+
+
+def test_screening_saves_calls_and_changes_no_result(monkeypatch):
+    source = injected("IMRPhenomXP", band=BAND, luminosity_distance=None, network_snr=20, spin_1x=0.6, iota=1)
+    screened = recover(task("IMRPhenomXP", source))
+    monkeypatch.setattr(problem, "glimpse_basis", lambda *_: None)
+    monkeypatch.setattr(exploration, "NOISY_ERROR", 0)  # this side also starts its exploration three times
+    plain = recover(task("IMRPhenomXP", source, seed=1))
+    assert screened.diagnostics["refinement_calls"] < 0.75 * plain.diagnostics["refinement_calls"]
+    assert plain.diagnostics["exploration_calls"] > screened.diagnostics["exploration_calls"] + 3000
+    assert screened.ln_bf_noise == pytest.approx(plain.ln_bf_noise, abs=0.12)
+    for name, values in screened.posterior.items():
+        assert ks_distance(values, np.ones(len(values)), plain.posterior[name]) < 0.085, name
 
 
 def test_fixed_and_narrowed_parameters_are_kept():

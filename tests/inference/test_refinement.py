@@ -7,10 +7,12 @@ import pytest
 
 from hpcrun.core.execution import NoJournal, SerialPool
 from hpcrun.inference import refinement
+from hpcrun.inference.draws import Draws
 from hpcrun.inference.likelihood import Evaluation
 from hpcrun.inference.proposal import Box, Cube, fit_cloud
+from hpcrun.inference.samples import equal_weights, supported
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.weights import ln_sum, normalised
+from hpcrun.inference.weights import effective_size, ln_sum, normalised
 
 SIZE, WIDTH = 4, 0.02
 MAIN, MINOR = np.full(SIZE, 0.3), np.full(SIZE, 0.7)
@@ -21,6 +23,7 @@ class TwoModes:
 
     problem = SimpleNamespace(
         weak=False,
+        glimpse=None,
         intrinsic=SimpleNamespace(
             cube=Cube(SIZE), face_on=True, ln_densities=lambda c: np.zeros((len(c), 2))
         ),
@@ -53,7 +56,7 @@ def refined(guard):
     """The evidence and the minor mode's share, from a proposal that knows only the main mode."""
     steps = Steps(SerialPool(), NoJournal(), [0])
     cloud = fit_cloud(Cube(SIZE), steps.rng.normal(MAIN, WIDTH, (500, SIZE)), np.ones(500), 1, 9, steps.rng)
-    draws = refinement.refine(steps, TwoModes(), refinement.Draws((guard.whole(SIZE), cloud), 1), [0], 3000)
+    draws = refinement.refine(steps, TwoModes(), Draws((guard.whole(SIZE), cloud), 1), [0], 3000)
     ln_weights = draws.ln_weights(0)
     return np.exp(ln_sum(ln_weights)), normalised(ln_weights) @ (draws.cube[:, 0] > 0.5), draws.calls
 
@@ -67,3 +70,27 @@ def test_one_draw_on_an_unknown_mode_is_enough_to_sample_it():
 
 def test_control_without_that_draw_the_mode_is_missed():
     assert refined(Box)[0] == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize("informative", [True, False])
+def test_a_screen_causes_no_bias_however_poor_its_glimpses(monkeypatch, informative):
+    monkeypatch.setattr(TwoModes.problem, "glimpse", True)
+    monkeypatch.setattr(refinement, "glimpses", lambda _, __, c: np.float32(c if informative else c[:, :1]))
+    steps, both = Steps(SerialPool(), NoJournal(), [0]), np.repeat([MAIN, MINOR], 300, axis=0)
+    cloud = fit_cloud(Cube(SIZE), steps.rng.normal(both, 2 * WIDTH), np.ones(600), 2, 9, steps.rng)
+    draws = refinement.refine(steps, TwoModes(), Draws((Box.whole(SIZE), cloud), 1), [0], 3000)
+    weights = np.exp(draws.ln_weights(0))
+    assert weights.sum() == pytest.approx(1, abs=0.05)
+    assert weights @ (draws.cube[:, 0] > 0.5) == pytest.approx(0.2, abs=0.025)
+    assert weights @ draws.joined(lambda each: each.chances) < 0.6  # the control: survivors not weighted up
+
+
+@pytest.mark.parametrize("scatter", [0.1, 0.4, 1.0])
+def test_supported_samples_come_with_few_repeats(scatter):
+    rng = np.random.default_rng(0)
+    weights = normalised(rng.normal(0, scatter, 6000))
+    wanted = supported(weights)
+    assert wanted >= effective_size(weights) / (1.5 if scatter > 0.2 else 1.2)
+    most = 1.25 if scatter < 1 else 1.4  # two thirds of the effective size come with a third more rows
+    assert len(equal_weights(weights, wanted, rng)) < most * wanted
+    assert len(equal_weights(weights, 1.5 * wanted, rng)) > most * 1.5 * wanted

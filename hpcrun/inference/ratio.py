@@ -1,0 +1,65 @@
+"""Extrinsic proposals in which the ratio of two detectors' complex amplitudes replaces psi and iota.
+
+A loud signal fixes that ratio. If the delays leave the sky open, as in the Einstein Telescope, the posterior
+is then a thin, curved sheet in the usual coordinates, and a flat one in these. A face-on layout's amplitude
+is proportional to conj(f) + zeta f, with f = F+ + i Fx at psi = 0 and zeta = tan(iota/2)^4 exp(-4 i psi), so
+the ratio is a Moebius map of zeta. Near face-on, where zeta is 0 or infinite, the usual coordinates are
+better.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpcrun.inference.extrinsic import ExtrinsicSpace
+from hpcrun.inference.proposal import Proposal
+
+
+@dataclass(frozen=True)
+class RatioChart:
+    """The last two columns hold the ratio's angle, in turns, and the second of ``pair``'s share of power."""
+
+    space: ExtrinsicSpace
+    pair: list[int]
+
+    def _patterns(self, cube: np.ndarray) -> np.ndarray:
+        sky = self.space.points(cube)
+        return (self.space.network.project(sky["ra"], sky["dec"], 0 * sky["ra"])[0][:, self.pair] @ [1, 1j]).T
+
+    def enter(self, cube: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points in this chart, and the Jacobian."""
+        f, u = self._patterns(cube), np.clip(cube[:, -1], 1e-12, 1 - 1e-12)
+        zeta = (1 / u - 1) ** 2 * np.exp(-2j * np.pi * cube[:, -2])
+        first, second = f.conj() + zeta * f
+        share = abs(second) ** 2 / (abs(first) ** 2 + abs(second) ** 2)
+        jacobian = 4 * share * (1 - share) / (u * (1 - u)) * abs(zeta * (f[1] / second - f[0] / first)) ** 2
+        return np.column_stack([cube[:, :-2], np.angle(second / first) / (2 * np.pi) % 1, share]), jacobian
+
+    def leave(self, cube: np.ndarray) -> np.ndarray:
+        f, share = self._patterns(cube), cube[:, -1]
+        first, second = np.sqrt(1 - share), np.sqrt(share) * np.exp(2j * np.pi * cube[:, -2])
+        zeta = (first * f[1].conj() - second * f[0].conj()) / (second * f[0] - first * f[1])
+        return np.column_stack(
+            [cube[:, :-2], -np.angle(zeta) / (2 * np.pi) % 1, 1 / (1 + np.sqrt(abs(zeta)))]
+        )
+
+
+def ratio_chart(space: ExtrinsicSpace, snrs: np.ndarray) -> RatioChart | None:
+    """The chart of the two loudest detectors, if psi and iota are marginalised over their whole ranges."""
+    whole = space.folded and space.limits.get("cos_iota") == (-1, 1)
+    return RatioChart(space, np.argsort(-snrs)[:2].tolist()) if whole and len(snrs) > 1 else None
+
+
+@dataclass(frozen=True)
+class Charted:
+    """A proposal in a chart, as one in the usual coordinates."""
+
+    chart: RatioChart
+    inner: Proposal
+
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return self.chart.leave(self.inner.draw(rng, count))
+
+    def density(self, cube: np.ndarray) -> np.ndarray:
+        inside, jacobian = self.chart.enter(cube)
+        return self.inner.density(inside) * jacobian

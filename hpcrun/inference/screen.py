@@ -1,0 +1,83 @@
+"""Russian roulette on the candidates of a precessing model, before their likelihood is paid for.
+
+A glimpse of the quadrupole at ten frequencies costs a twentieth of a likelihood call, and holds most of what
+decides it. Networks learn ln L from the glimpses of the points so far. A candidate survives with a chance
+that follows its predicted weight, and is weighted up by that chance: a poor prediction costs time, and causes
+no bias.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hpcrun.core.specs import WaveformSpec
+from hpcrun.gw.data import Data
+from hpcrun.inference.basis import Basis, Carrier, make_basis, quadrupole_only
+from hpcrun.inference.intrinsic import IntrinsicSpace
+from hpcrun.inference.network import Network, trained, untrained
+from hpcrun.inference.weights import ln_sum, tempered
+
+#: A candidate of this many times the mean weight always survives, so about one in as many does.
+SELECTIVITY = 8
+_LEAST_CHANCE = 0.01
+_POWER_QUANTILES = np.linspace(0.03, 0.97, 10)
+_DEPTH = 12  # below the posterior's mean, past which all ln L count as the same
+
+
+def glimpse_basis(spec: WaveformSpec, data: Data, carrier: Carrier) -> Basis:
+    bins = np.unique(np.searchsorted(np.cumsum(carrier.power), _POWER_QUANTILES))
+    uncalibrated = replace(data, calibration=(None,) * len(data.psd))
+    return make_basis(quadrupole_only(spec), uncalibrated, carrier, bins, True)
+
+
+def glimpses(basis: Basis, space: IntrinsicSpace, cube: np.ndarray) -> np.ndarray:
+    """Rows of the coordinates, and at each node the amplitude, phase and polarisation. NaN if LAL fails.
+
+    All but the coordinates are free of the distance, the arrival time, the phase and psi.
+    """
+    ratios = basis.ratios(space.points(cube))
+    basis.align(ratios)
+    h = ratios[:, 0, 0]
+    power = (h.real**2 + h.imag**2).sum(axis=1) + 1e-50
+    mixed = 2 * h[:, 0] * h[:, 1].conj() / power
+    linear = 2 * np.abs(h[:, 0]) ** 2 / power - 1 + 1j * mixed.real
+    linear *= np.exp(-1j * np.angle(linear.sum(axis=1, keepdims=True)))
+    phases = np.angle((h[:, :, 1:] * h[:, :, :-1].conj()).sum(axis=1))
+    phases = np.cumsum(np.column_stack([0 * phases[:, 0], phases]), axis=1)
+    curves = np.stack([np.log(power), phases, linear.real, linear.imag, mixed.imag], axis=1)
+    means = curves.mean(axis=2)
+    turns = 2 * np.pi * cube[:, space.cube.periodic]
+    columns = [
+        (curves - means[:, :, None]).reshape(len(cube), -1),
+        means[:, ::2],
+        np.cos(turns),
+        np.sin(turns),
+    ]
+    return np.hstack([*columns, np.delete(cube[:, : space.cube.main], space.cube.periodic, 1)], dtype="f4")
+
+
+@dataclass(frozen=True)
+class Screen:
+    """``ln_shares`` of the spin priors' densities turn a likelihood into a density of the posterior."""
+
+    networks: tuple[Network, ...]
+    ln_shares: np.ndarray
+
+    def chances(self, seen: np.ndarray, ln_priors: np.ndarray, proposal: np.ndarray) -> np.ndarray:
+        """Of points with the glimpses ``seen``, which were drawn with the density ``proposal``."""
+        ln_l = ln_sum(np.array([network(seen) for network in self.networks])) - np.log(len(self.networks))
+        ln_weights = ln_l + ln_sum((ln_priors + self.ln_shares).T) - np.log(SELECTIVITY * proposal)
+        return np.maximum(np.exp(0.85 * np.fmin(ln_weights, 0)), _LEAST_CHANCE)
+
+
+def taught(
+    network: Network | None, seen: np.ndarray, ln_l: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> Network:
+    """A new or better network, from points with posterior ``weights``."""
+    known = np.isfinite(seen).all(axis=1)
+    seen, weights = seen[known], weights[known]
+    ln_l = np.maximum(ln_l[known], np.average(np.maximum(ln_l[known], 0), weights=weights) - _DEPTH)
+    start = network or untrained(seen, ln_l, tempered(weights, len(seen) / 4), rng)
+    return trained(
+        start, seen, ln_l, weights**0.25 + 0.05 * weights.mean() ** 0.25, 400 if network else 600, rng
+    )
