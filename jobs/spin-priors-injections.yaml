@@ -152,5 +152,3 @@ injections:
     parameters: {
       mass_1: 36.8, mass_2: 35.2, spin_1x: 0.16, spin_1z: -0.03, spin_2z: -0.03, network_snr: 78.6,
       iota: 2.11, phase: 4.72, ra: 0.16, dec: -0.26, psi: 0.1, geocent_time: 1420878141.2}
-
-sampler: {effective_samples: 1000}  # a JSD noise floor of about 0.007 bits

@@ -9,12 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpcrun.core.execution import NoJournal, SerialPool
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import as_points
 from hpcrun.gw.waveform import frequencies
-from hpcrun.inference.basis import Basis, first_nodes, make_basis, make_carrier, refine_nodes
+from hpcrun.inference.basis import Basis, first_nodes, make_basis, make_carrier
+from hpcrun.inference.nodes import refine_nodes
 from hpcrun.inference.overlaps import make_filter
+from hpcrun.inference.steps import Steps
 
 _FIRST_NODES, _MOST_NODES = 56, 200
 _LN_L_ERROR = 0.02
@@ -47,7 +50,8 @@ def compress(spec: WaveformSpec, data: Data, point: Mapping[str, float]) -> Comp
     points = as_points(point)
     carrier = make_carrier(spec, data, point)
     basis = make_basis(spec, data, carrier, first_nodes(data.band, _FIRST_NODES), True)
-    basis = refine_nodes(basis, data, points, _LN_L_ERROR / data.truth["network_snr"], _MOST_NODES)
+    alone = Steps(SerialPool(), NoJournal(), [0])
+    basis = refine_nodes(alone, basis, data, points, _LN_L_ERROR / data.truth["network_snr"], _MOST_NODES)
     arrivals = point["geocent_time"] + data.network.project(points["ra"], points["dec"], points["psi"])[1][0]
     advance = np.exp(2j * np.pi * np.outer(arrivals, frequencies(data.band)))
     strains = [data.signal] + ([] if np.array_equal(data.strain, data.signal) else [data.strain])

@@ -53,10 +53,11 @@ def _chart(problem: Problem) -> RatioChart | None:
 
 
 def _fitted(
-    problem: Problem, points: Weighted, components: int, dof: int, rng: np.random.Generator
+    state: tuple[Problem, Overlaps], item: tuple[Weighted, int, int, np.random.Generator]
 ) -> Proposal:
     """A cloud in the usual coordinates and, for the inclined part of a loud signal, one in the ratio's."""
-    (cube, weights), geometry = points, problem.extrinsic.cube
+    (problem, _), ((cube, weights), components, dof, rng) = state, item
+    geometry = problem.extrinsic.cube
     if (chart := _chart(problem)) is None:
         return fit_cloud(geometry, cube, weights, components, dof, rng)
     inclined = 1 / (1 + (abs(2 * cube[:, -1] - 1) / 0.7) ** 12)
@@ -80,7 +81,7 @@ def learn_extrinsic_set(
     space, rng, state = problem.extrinsic, steps.rng, (problem, problem.turned(overlaps)[0])
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
-    for _ in range(_MOST_ROUNDS):
+    for left in reversed(range(_MOST_ROUNDS)):
         items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
         cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
         cube, ln_weights, ln_l = np.vstack(cubes), np.hstack(ln_weights_each), np.hstack(ln_l_each)
@@ -92,10 +93,14 @@ def learn_extrinsic_set(
                 break
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
-        ladder.append(
-            _fitted(problem, (cube, weights), (24 if uncapped else 12) * (effort + 2 * poor), 6, rng)
+        done, components = (
+            uncapped > effort + 6 * poor or not left,
+            (24 if uncapped else 12) * (effort + 2 * poor),
         )
-        if uncapped > effort + 6 * poor:
+        fits = [((cube, weights), components, 6), *[(known, 48, 4)] * (done and known is not None)]
+        fitted, *others = steps.map(state, _fitted, [(*fit, rng.spawn(1)[0]) for fit in fits])
+        ladder.append(fitted)
+        if done:
             break
         slow = len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2)
         if slow or (poor and (uncapped or effective_size(weights) < 100)):
@@ -103,8 +108,8 @@ def learn_extrinsic_set(
         proposal = Blend([(0.9, ladder[-1]), (0.1, ladder[-2])])
     wide, wider = (ladder[max(len(ladder) - back - effort, 0)] for back in (2, 4))
     final = Blend([(0.85, ladder[-1]), (0.11, wide), (0.03, wider), (0.01, ladder[0])])
-    if known is not None:
-        final = Blend([(0.55, final), (0.45, _fitted(problem, known, 48, 4, rng))])
+    if others:
+        final = Blend([(0.55, final), (0.45, others[0])])
     cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)  # samples for each effective one
     count = np.clip(min(cost, 100 * effort) / tolerance**2, 16384 * effort, 262144 * effort)
     return space.draw(final, rng, BLOCK * int(count / BLOCK))

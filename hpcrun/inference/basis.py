@@ -178,29 +178,3 @@ def _align(ratios: np.ndarray, dominant: int, nodes: np.ndarray, weights: np.nda
                     for p in range(polarisations):
                         ratios[n, m, d, p, k] *= turn
     return shifts
-
-
-def refine_nodes(basis: Basis, data: Data, points: Points, tolerance: float, most: int) -> Basis:
-    """Halve intervals until the waveforms of ``points`` are interpolated to a relative rms ``tolerance``."""
-    for _ in range(12):
-        bins = basis.bins
-        fine = basis.subdivided(data, 2)
-        ratios = fine.ratios(points)
-        ratios = ratios[np.isfinite(ratios).all(axis=(1, 2, 3, 4))]
-        fine.align(ratios)
-        coarse = ratios[..., np.isin(fine.bins, bins)]
-        middles = np.searchsorted(fine.bins, (bins[:-1] + bins[1:]) // 2)
-        exact = np.moveaxis(ratios[..., middles], -1, 0)
-        misses = basis.spline(coarse)(np.log(fine.nodes[middles])) - exact
-        shares = basis.shares[:-1]
-        norms = shares @ (np.abs(exact) ** 2).sum(axis=(2, 3, 4))
-        each = 0.5 * shares[:, None] * (np.abs(misses) ** 2).sum(axis=(2, 3, 4)) / norms
-        # A rare waveform with a jump would otherwise take most of the nodes: it is left to a finer basis.
-        errors = (each / np.maximum(each.sum(axis=0) / (3 * tolerance) ** 2, 1)).mean(axis=1)
-        if errors.sum() < tolerance**2 or len(bins) >= most:
-            break
-        order = np.argsort(errors)
-        worst = order[np.cumsum(errors[order]) > 0.5 * tolerance**2][::-1][: most - len(bins)]
-        bins = np.union1d(bins, fine.bins[middles[worst]])
-        basis = make_basis(basis.spec, data, basis.carrier, bins, basis.aligned)
-    return basis

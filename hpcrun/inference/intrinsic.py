@@ -27,6 +27,7 @@ Points = dict[str, np.ndarray]
 
 _NORMALISING_POINTS = 2**14
 _SMALLEST_SPIN = 1e-3
+_known_norms: dict[str, np.ndarray] = {}
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,9 @@ def intrinsic_space(spec: WaveformSpec, prior: Prior, data: Data) -> IntrinsicSp
         names, limits, cuts, deviations, nuisances, precessing, shape.face_on,
         prior.maximum_spin, data.band.reference_frequency, np.zeros(len(SPIN_PRIORS)),
     )  # fmt: skip
-    return replace(space, ln_norms=_ln_norms(space))
+    if (key := repr(space)) not in _known_norms:
+        _known_norms[key] = _ln_norms(space)
+    return replace(space, ln_norms=_known_norms[key])
 
 
 def _ln_norms(space: IntrinsicSpace) -> np.ndarray:

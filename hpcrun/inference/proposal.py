@@ -1,5 +1,6 @@
 """Distributions on the unit cube that can be drawn from, evaluated, and fitted to weighted points."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -36,8 +37,8 @@ class Cube:
 
 def lattice(first: int, count: int, size: int) -> np.ndarray:
     """Points of a Kronecker sequence, which fill a cube more evenly than random ones."""
-    primes = [p for p in range(2, 2000) if all(p % d for d in range(2, min(p, 45)))]
-    return np.outer(np.arange(first, first + count) + 0.5, np.sqrt(primes[:size])) % 1
+    primes = list(itertools.islice((p for p in itertools.count(2) if all(p % d for d in range(2, p))), size))
+    return np.outer(np.arange(first, first + count) + 0.5, np.sqrt(primes)) % 1
 
 
 class Proposal(Protocol):

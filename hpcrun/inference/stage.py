@@ -18,7 +18,7 @@ from hpcrun.inference.search import Found, search
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import example_count, retuned, tune
 
-_ROUGH = Accuracy(nodes=0.15, time=0.05, integral=0.08)
+_ROUGH = Accuracy(nodes=0.15, time=0.05, integral=0.11)
 _SHARED_SAMPLES = 0.87  # of those wanted, on average over the spin priors; each adds what it still lacks
 
 

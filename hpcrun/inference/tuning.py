@@ -7,12 +7,13 @@ import numpy as np
 from hpcrun.gw.data import Data
 from hpcrun.inference import background
 from hpcrun.inference.annealing import Weighted, learn_extrinsic_set
-from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, refine_nodes
+from hpcrun.inference.basis import first_nodes, make_basis, make_carrier
 from hpcrun.inference.draws import Draws
 from hpcrun.inference.extrinsic import ExtrinsicSet
 from hpcrun.inference.guess import FAINT, Signal
 from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import Accuracy, Likelihood, Part
+from hpcrun.inference.nodes import refine_nodes
 from hpcrun.inference.overlaps import Overlaps, make_filter, time_step
 from hpcrun.inference.problem import Problem, arrival_times
 from hpcrun.inference.proposal import Box
@@ -49,7 +50,7 @@ def tune(
     # What the model leaves of a loud injection overlaps with the interpolation's error, as noise does.
     left = np.sqrt(max(data.truth.get("network_snr", 0) ** 2 - signal.snr**2, 0))
     tolerance = accuracy.nodes / signal.snr / (1 + left / 30)
-    basis = refine_nodes(basis, data, points, tolerance, 1200 * accuracy.effort)
+    basis = refine_nodes(steps, basis, data, points, tolerance, 1200 * accuracy.effort)
     step = time_step(carrier, data, signal.snr, accuracy.time)
     times = arrival_times(problem, signal.arrival)
     tuned = make_filter(basis, data, data.strain, times, step)
