@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from hpcrun.campaign import Campaign, load
@@ -10,6 +11,8 @@ from hpcrun.core.conversions import chirp_mass, component_masses
 from hpcrun.core.errors import InputError
 from hpcrun.core.priors import mass_limits
 from hpcrun.core.specs import Source, Task
+from hpcrun.runner.crew import Crew
+from hpcrun.runner.launch import Crashed, launch
 
 _SMALL_SOURCES, _SMALL_TASKS = 100, 1000  # up to here, every source is built
 _SAMPLED_SETS, _SAMPLED_OTHERS = 20, 6
@@ -48,9 +51,8 @@ def check(campaign: str | Path, *, seed: int | None = None) -> CheckReport:
     sources = loaded.by_source()
     small = len(sources) <= _SMALL_SOURCES and len(loaded.tasks) <= _SMALL_TASKS
     built = sources if small else _sample(sources)
-    for tasks in built:
-        if fault := check_source(tasks):
-            raise loaded.locate(fault.error, fault.about)
+    if fault := _first_fault(built):
+        raise loaded.locate(fault.error, fault.about)
 
     from hpcrun.inference.cost import estimate_seconds
 
@@ -58,6 +60,27 @@ def check(campaign: str | Path, *, seed: int | None = None) -> CheckReport:
     seconds = [estimate_seconds(task) for task in loaded.tasks]
     notes = list(dict.fromkeys(_notes(sources, slow)))
     return CheckReport(loaded, seconds, len(sources), len(built), list(slow), notes)
+
+
+def _first_fault(sources: Sequence[list[Task]]) -> Fault | None:
+    """Some of LAL's rarer approximants crash on input that they dislike, so those are tried in a child."""
+    from hpcrun.gw.approximants import FAST
+
+    specs = [task.model.waveform for tasks in sources for task in tasks]
+    specs += [tasks[0].source.injection.waveform for tasks in sources if tasks[0].source.injection]
+    if not (rare := sorted({spec.approximant for spec in specs} - FAST.keys())):
+        return _try_sources(sources)
+    try:
+        return launch(partial(_try_sources, sources), workers=1)
+    except Crashed:
+        raise InputError(
+            f"the waveform library crashes in {' or '.join(rare)}: does it support these masses and spins, "
+            "and are its data files on LAL_DATA_PATH?"
+        ) from None
+
+
+def _try_sources(sources: Sequence[list[Task]], _: Crew | None = None) -> Fault | None:
+    return next(filter(None, map(check_source, sources)), None)
 
 
 def _slow_models(campaign: Campaign) -> dict[str, str]:

@@ -15,6 +15,7 @@ from hpcrun.forecast.climb import PINNED, bounded_step
 from hpcrun.forecast.family import PRIOR_PRECISION, Family
 from hpcrun.forecast.linear import expand
 from hpcrun.forecast.overlap import squared_norm
+from hpcrun.inference.proposal import lattice
 from hpcrun.inference.weights import effective_size, ln_sum, normalised, resample
 
 _POINTS, _FEWEST_POINTS, _PROBES = 12_000, 100, 256
@@ -145,7 +146,7 @@ def follow_ridge(whole: Family, best: np.ndarray, rng: np.random.Generator) -> R
     ln_masses = np.log(spans) - costs / 2 + np.linalg.slogdet(np.sqrt(2 * np.pi) * roots)[1]
     shares = normalised(ln_masses)
     owners = resample(shares, _POINTS, rng)
-    normals = _lattice(_POINTS, roots.shape[1])
+    normals = ndtri(lattice(0, _POINTS, roots.shape[1]))
     cube = means[owners]
     cube[:, ~along] += (roots[owners] @ normals[..., None])[..., 0]
     stand_in = PRIOR_PRECISION * np.sum((cube[:, ~along] - 0.5) ** 2, axis=1)
@@ -164,11 +165,3 @@ def follow_ridge(whole: Family, best: np.ndarray, rng: np.random.Generator) -> R
     points[:, kept] = cube
     resolved = not along.any() or np.bincount(owners, weights).max() < 0.5
     return Ridge(points, weights, ln_l, probes, ln_ratios, float(ln_evidence), complete and resolved)
-
-
-def _lattice(count: int, size: int) -> np.ndarray:
-    """Standard normal points of which every stretch is evenly spread: a Kronecker lattice."""
-    ratio = 2.0
-    for _ in range(30):  # the generalised golden ratio
-        ratio = (1 + ratio) ** (1 / (size + 1))
-    return ndtri((0.5 + np.outer(np.arange(1, count + 1), ratio ** -np.arange(1.0, size + 1))) % 1)

@@ -27,6 +27,7 @@ def refine_nodes(
 ) -> Basis:
     """Halve intervals until the waveforms of ``points`` are interpolated to a relative rms ``tolerance``."""
     halves = [{name: values[first::2] for name, values in points.items()} for first in (0, 1)]
+    halves = [half for half in halves if len(half["mass_1"])]
     for _ in range(12):
         bins, fine = basis.bins, basis.subdivided(data, 2)
         middles = np.searchsorted(fine.bins, (bins[:-1] + bins[1:]) // 2)

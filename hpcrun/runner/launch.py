@@ -49,6 +49,10 @@ _LOCAL_LAUNCH = {
 }
 
 
+class Crashed(Stopped):
+    """The children died, and no job is to blame."""
+
+
 def find_mpiexec() -> str | None:
     """The one beside the interpreter, which came with the ``mpich`` extra, or else the one on the PATH."""
     return shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
@@ -113,7 +117,7 @@ def launch(driver: Callable[[Crew], Value], workers: int | None = None, folder: 
     """``driver(crew)``, called once with ``workers`` workers (default: the usable cores).
 
     Under a launcher every rank calls this and gets the driver's value, and ``workers`` is ignored. After a
-    crash that the traces in ``folder`` blame on a job, children are started again. Raises ``Stopped`` if
+    crash that the traces in ``folder`` blame on a job, children are started again. Raises ``Crashed`` if
     they died in any other way.
     """
     stop = StopFlag()
@@ -138,7 +142,7 @@ def launch(driver: Callable[[Crew], Value], workers: int | None = None, folder: 
                     raise Stopped
                 new = {death.runs[0] for death in deaths(folder)} - crashed_runs if folder else set()
                 if not new:
-                    raise Stopped(
+                    raise Crashed(
                         f"The workers ended abruptly (status {status}). Repeat the command to go on"
                     )
                 crashed_runs |= new

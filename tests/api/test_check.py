@@ -110,3 +110,11 @@ def test_every_shared_part_can_be_included(tmp_path, part):
 
 def test_the_quickstart_is_valid():
     assert len(check(ROOT / "jobs/quickstart.yaml").campaign.tasks) == 4
+
+
+def test_an_approximant_that_crashes_the_library_is_named(tmp_path, capsys, monkeypatch):
+    monkeypatch.delenv("LAL_DATA_PATH", raising=False)
+    path = write(tmp_path, ("gr: {approximant: IMRPhenomD", "gr: {approximant: SEOBNRv4_ROM_NRTidalv2"))
+    status, _, message = command(capsys, "check", path)
+    assert status == 2
+    assert "SEOBNRv4_ROM_NRTidalv2" in message
