@@ -15,7 +15,7 @@ import typer
 
 import hpcrun
 from hpcrun.core.errors import InputError
-from hpcrun.runner.environment import ONE_THREAD, collect_rarely, is_lead
+from hpcrun.runner.environment import ONE_THREAD, is_lead, keep_memory
 from hpcrun.runner.signals import STOPPED_STATUS, Stopped
 
 # In the order of --help.
@@ -98,5 +98,5 @@ def serve(app: typer.Typer, arguments: list[str] | None) -> NoReturn:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     os.environ.update(ONE_THREAD)  # before NumPy loads
-    collect_rarely()
+    keep_memory()
     serve(build_app(), arguments)

@@ -26,6 +26,7 @@ _LEAST_POINTS = 500
 _LESSER_PEAK = 3.0  # in ln L: a peak this far down may still hold 5% of the posterior
 _RIVAL = 0.1  # in ln L: what the audit of a sampled likelihood lets pass
 _WORST_FIT = 0.1  # in 1 - FF: beyond this, a side lobe that no climb visits could fit better
+_LOUDEST_RESIDUAL = 30.0  # in SNR: beyond this, what the model misses reshapes the peak and the sky
 _LEAST_SNR = 12.0  # below this, other peaks than the signal's hold a share of the evidence
 
 
@@ -76,6 +77,8 @@ def _doubt(prediction: Prediction, ridge: Ridge, name: str, statistical: float, 
     doubts = {
         "weak_signal": 2 * summits.ln_l[0] < _LEAST_SNR**2,
         "poor_fit": prediction.one_minus_ff > _WORST_FIT,
+        "loud_residual": 2 * summits.ln_l[0] * ((1 - prediction.one_minus_ff) ** -2 - 1)
+        > _LOUDEST_RESIDUAL**2,
         "unresolved": not ridge.complete or effective_size(ridge.weights) < _LEAST_POINTS,
         "nonlinear": effective_size(normalised(ridge.ln_ratios)) < _LEAST_EFFICIENCY * len(ridge.probes),
         "unstable_width": spread > WIDTH_TOLERANCE / 2,

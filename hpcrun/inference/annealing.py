@@ -11,7 +11,7 @@ from hpcrun.inference.marginal import BLOCK, ln_terms
 from hpcrun.inference.overlaps import Overlaps
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Box, Proposal, fit_cloud
-from hpcrun.inference.ratio import Charted, RatioChart, ratio_chart
+from hpcrun.inference.ratio import RatioChart, fit_charted, ratio_chart
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size
 
@@ -55,20 +55,10 @@ def _chart(problem: Problem) -> RatioChart | None:
 def _fitted(
     state: tuple[Problem, Overlaps], item: tuple[Weighted, int, int, np.random.Generator]
 ) -> Proposal:
-    """A cloud in the usual coordinates and, for the inclined part of a loud signal, one in the ratio's."""
     (problem, _), ((cube, weights), components, dof, rng) = state, item
-    geometry = problem.extrinsic.cube
-    if (chart := _chart(problem)) is None:
-        return fit_cloud(geometry, cube, weights, components, dof, rng)
-    inclined = 1 / (1 + (abs(2 * cube[:, -1] - 1) / 0.7) ** 12)
-    share = np.clip(weights @ inclined / weights.sum(), 0.05, 0.7)
-    weights = np.minimum(weights, np.quantile(weights, 0.995))  # or a few would leave too few components
-    charted = fit_cloud(geometry, chart.enter(cube)[0], weights * (inclined + 1e-3), components, dof, rng)
-    # Towards face-on the sheet narrows to a funnel, whose tip is found by tilting the points about it.
-    tilted, near = cube.copy(), weights * (1 - inclined + 1e-6)
-    tilted[:, -1] += rng.random(len(cube)) * (np.round(cube[:, -1]) - cube[:, -1])
-    plain, tips = (fit_cloud(geometry, each, near, components, dof, rng) for each in (cube, tilted))
-    return Blend([(0.7 * (1 - share), plain), (0.3 * (1 - share), tips), (share, Charted(chart, charted))])
+    if chart := _chart(problem):
+        return fit_charted(chart, cube, weights, components, dof, rng)
+    return fit_cloud(problem.extrinsic.cube, cube, weights, components, dof, rng)
 
 
 def learn_extrinsic_set(
@@ -93,10 +83,8 @@ def learn_extrinsic_set(
                 break
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
-        done, components = (
-            uncapped > effort + 6 * poor or not left,
-            (24 if uncapped else 12) * (effort + 2 * poor),
-        )
+        done = uncapped > effort + 6 * poor or not left
+        components = (24 if uncapped else 12) * (effort + 2 * poor)
         fits = [((cube, weights), components, 6), *[(known, 48, 4)] * (done and known is not None)]
         fitted, *others = steps.map(state, _fitted, [(*fit, rng.spawn(1)[0]) for fit in fits])
         ladder.append(fitted)

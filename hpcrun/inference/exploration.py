@@ -39,9 +39,7 @@ class _Watched:
     def __call__(self, cube: np.ndarray) -> np.ndarray:
         best = self.leaders[1].max() if self.leaders else -1e300
         new = [cube, *self.steps.batch(self.likelihood, "rough", cube, np.full(len(cube), best - 10))]
-        known = (
-            [np.concatenate(pair) for pair in zip(self.leaders, new, strict=True)] if self.leaders else new
-        )
+        known = list(map(np.concatenate, zip(self.leaders, new, strict=True))) if self.leaders else new
         self.leaders = [each[np.argsort(-known[1])[:_LEADERS]] for each in known]
         self.calls += len(cube)
         noisy = (Evaluation(*self.leaders[1:]).error > NOISY_ERROR).mean() > 0.3
@@ -66,15 +64,7 @@ def explore_orientations(
         cube, values = watched.leaders[0], Evaluation(*watched.leaders[1:])
         examples = np.vstack([cube[:40], start[:: len(start) // 16]])
         known = values.extrinsic_draws(np.ones(len(cube)))
-        part = tune(
-            steps,
-            problem,
-            data,
-            likelihood.parts[0].box,
-            problem.signal,
-            examples,
-            likelihood.accuracy,
-            known,
-        )
+        box, accuracy = likelihood.parts[0].box, likelihood.accuracy
+        part = tune(steps, problem, data, box, problem.signal, examples, accuracy, known)
         likelihood = replace(likelihood, parts=(part,))
     return likelihood, replace(exploration, calls=calls + exploration.calls)

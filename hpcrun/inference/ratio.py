@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpcrun.inference.extrinsic import ExtrinsicSpace
-from hpcrun.inference.proposal import Proposal
+from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
 
 
 @dataclass(frozen=True)
@@ -63,3 +63,24 @@ class Charted:
     def density(self, cube: np.ndarray) -> np.ndarray:
         inside, jacobian = self.chart.enter(cube)
         return self.inner.density(inside) * jacobian
+
+
+def fit_charted(
+    chart: RatioChart,
+    cube: np.ndarray,
+    weights: np.ndarray,
+    components: int,
+    dof: int,
+    rng: np.random.Generator,
+) -> Blend:
+    """Clouds in the chart for the inclined points, and in the usual coordinates for the others."""
+    geometry = chart.space.cube
+    inclined = 1 / (1 + (abs(2 * cube[:, -1] - 1) / 0.7) ** 12)
+    share = np.clip(weights @ inclined / weights.sum(), 0.05, 0.7)
+    weights = np.minimum(weights, np.quantile(weights, 0.995))  # or a few would leave too few components
+    charted = fit_cloud(geometry, chart.enter(cube)[0], weights * (inclined + 1e-3), components, dof, rng)
+    # Towards face-on the sheet narrows to a funnel, whose tip is found by tilting the points about it.
+    tilted, near = cube.copy(), weights * (1 - inclined + 1e-6)
+    tilted[:, -1] += rng.random(len(cube)) * (np.round(cube[:, -1]) - cube[:, -1])
+    plain, tips = (fit_cloud(geometry, each, near, components, dof, rng) for each in (cube, tilted))
+    return Blend([(0.7 * (1 - share), plain), (0.3 * (1 - share), tips), (share, Charted(chart, charted))])

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 from hpcrun.runner.crew import SoloCrew, drive
-from hpcrun.runner.environment import collect_rarely, is_lead
+from hpcrun.runner.environment import is_lead, keep_memory
 from hpcrun.runner.kernels import private_kernel_cache
 from hpcrun.runner.launch import ENDING
 from hpcrun.runner.signals import StopFlag, on_stop_signals
@@ -26,7 +26,7 @@ def _die_with_caller(scratch: Path) -> None:
 
 
 def main(plan: Path, mode: str) -> None:
-    collect_rarely()
+    keep_memory()
     stop = StopFlag()
     with on_stop_signals(stop.set):
         if is_lead():

@@ -12,14 +12,14 @@ ORDERS, NEWS, REPORTS, GROUPS = range(4)
 def wait_for_message(
     comm: MPI.Comm, source: int, tag: int, timeout: float = math.inf, shortest_nap: float = 5e-5
 ) -> MPI.Status | None:
-    """Sleep until a message is there. Naps grow with the wait, so they add a twentieth to it at most."""
+    """Sleep until a message is there. Naps grow with the wait, so they add a fiftieth to it at most."""
     status, start = MPI.Status(), time.monotonic()
     # MPICH may take a message in during one probe, and show it only to the next.
     while not (comm.Iprobe(source, tag, status) or comm.Iprobe(source, tag, status)):
         waited = time.monotonic() - start
         if waited >= timeout:
             return None
-        time.sleep(min(max(waited / 20, shortest_nap), 0.01))
+        time.sleep(min(max(waited / 50, shortest_nap), 0.01))
     return status
 
 

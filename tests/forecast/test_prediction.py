@@ -116,7 +116,7 @@ def test_the_snr_changes_the_width_and_not_the_bias(tasks):
         assert other["systematic_error"] == pytest.approx(usual["systematic_error"], rel=0.05)
         assert other["one_minus_ff"] == pytest.approx(usual["one_minus_ff"], rel=1e-3)
     assert 5 * loud["statistical_error"] < usual["statistical_error"] < weak["statistical_error"] / 2
-    assert (usual["doubt"], weak["doubt"]) == ("", "weak_signal")
+    assert (usual["doubt"], weak["doubt"], loud["doubt"]) == ("", "weak_signal", "loud_residual")
 
 
 def test_noise_moves_the_best_fit_and_not_the_fitting_factor(tasks):
