@@ -5,7 +5,7 @@ mismodeling: the impact of neglecting spin precession and higher modes".
 """
 
 import math
-from typing import Literal, get_args
+from typing import Literal
 
 Regime = Literal[
     "definite_no_deviation",
@@ -14,7 +14,6 @@ Regime = Literal[
     "weak_no_deviation_ii",
     "incorrect_deviation",
 ]
-REGIMES: tuple[Regime, ...] = get_args(Regime)
 
 BAYES_FACTOR_THRESHOLD = 10.0
 

@@ -13,14 +13,23 @@ import numpy as np
 from scipy.optimize import minimize
 
 from hpcrun.gw.harmonics import row
-from hpcrun.inference import marginal
 from hpcrun.inference.compiled import kernel
-from hpcrun.inference.marginal import Setting, at_turn, contract, scratch_space
 from hpcrun.inference.overlaps import Filter, Overlaps
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.samples import assemble
 from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
 from hpcrun.inference.steps import Steps
+from hpcrun.inference.terms import (
+    COLUMNS,
+    FLIP,
+    NORM,
+    OVERLAP,
+    TIME,
+    Setting,
+    at_turn,
+    contract,
+    scratch_space,
+)
 
 _STEP = 0.015  # of the finite differences, in standard deviations: enough to step over a waveform's jitter
 
@@ -178,7 +187,7 @@ def starting_points(
 ) -> list[np.ndarray]:
     """The best of these draws on either side of the loose coordinates' means, where separate optima lie."""
     problem, space = landscape.problem, landscape.problem.intrinsic
-    snrs = terms[:, :, marginal.OVERLAP] / np.sqrt(terms[:, :, marginal.NORM] + 1e-100)
+    snrs = terms[:, :, OVERLAP] / np.sqrt(terms[:, :, NORM] + 1e-100)
     snr, terms = snrs.max(axis=1), terms[np.arange(len(terms)), snrs.argmax(axis=1)]
     split = [
         space.names.index(name) for name in ("spin_2z", "mass_ratio", "cos_theta") if name in space.names
@@ -187,12 +196,12 @@ def starting_points(
     best = [np.argmax(np.where(cells == cell, snr, -np.inf)) for cell in np.unique(cells)]
     best = sorted(best, key=lambda index: -snr[index])[:4]
     cube, terms = cube[best], terms[best]
-    extrinsic = terms[:, marginal.COLUMNS :].copy()
+    extrinsic = terms[:, COLUMNS:].copy()
     if problem.setting.folded:
         psi = problem.extrinsic.names.index("psi")
-        extrinsic[:, psi] = (extrinsic[:, psi] + terms[:, marginal.FLIP]) % 1
+        extrinsic[:, psi] = (extrinsic[:, psi] + terms[:, FLIP]) % 1
     overlaps, _ = landscape.filter.overlaps(space.points(cube))
-    arrivals = terms[:, marginal.TIME] + problem.extrinsic.response(problem.extrinsic.points(extrinsic))[2]
+    arrivals = terms[:, TIME] + problem.extrinsic.response(problem.extrinsic.points(extrinsic))[2]
     extrinsic[:, 0] = np.clip((arrivals - overlaps.starts) / overlaps.step / overlaps.series.shape[-1], 0, 1)
     return list(np.hstack([cube, extrinsic]))
 

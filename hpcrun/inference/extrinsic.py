@@ -2,7 +2,7 @@
 
 They are the arrival time in the loudest detector, counted from a peak of its SNR series; the sky position, in
 a frame whose pole is the baseline to the next loudest, so that one coordinate is their delay; the
-polarisation; and for a face-on layout the inclination. Phase and distance are integrated by ``marginal`` and
+polarisation; and for a face-on layout the inclination. Phase and distance are integrated by ``terms`` and
 ``distance``.
 """
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hpcrun.inference.extrinsic import ExtrinsicSet
-from hpcrun.inference.marginal import COLUMNS, DRAWS, FLIP, marginalise
+from hpcrun.inference.marginal import DRAWS, marginalise
 from hpcrun.inference.overlaps import Filter, Overlaps
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.scatter import Sky, scatter
+from hpcrun.inference.scatter import scatter
+from hpcrun.inference.sky import Sky
+from hpcrun.inference.terms import COLUMNS, FLIP
 
 _ROUGH_TOLERANCE = 0.3
 NOISY_ERROR = 0.4  # which a rough call exceeds only if the extrinsic set misses its template
@@ -32,7 +34,7 @@ class Accuracy:
 class Evaluation(NamedTuple):
     """For each point: ln L, its estimated error, the extrinsic samples used, and whether the waveform failed.
 
-    ``draws`` (points, DRAWS, columns) are terms of ``marginal``, followed by their extrinsic coordinates.
+    ``draws`` (points, DRAWS, columns) are rows of ``terms``, followed by their extrinsic coordinates.
     """
 
     ln_l: np.ndarray

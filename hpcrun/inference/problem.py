@@ -14,9 +14,9 @@ from hpcrun.inference.distance import DistanceTable, distance_table
 from hpcrun.inference.extrinsic import ExtrinsicSpace, extrinsic_space
 from hpcrun.inference.guess import Signal
 from hpcrun.inference.intrinsic import IntrinsicSpace
-from hpcrun.inference.marginal import Setting
 from hpcrun.inference.overlaps import Overlaps, on_principal_axes, reach
 from hpcrun.inference.screen import glimpse_basis
+from hpcrun.inference.terms import Setting
 
 
 @dataclass(frozen=True)

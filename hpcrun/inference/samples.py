@@ -3,10 +3,10 @@
 import numpy as np
 
 from hpcrun.gw.waveform import at_phase
-from hpcrun.inference import marginal
 from hpcrun.inference.distance import draw_distances
 from hpcrun.inference.intrinsic import Points
 from hpcrun.inference.problem import Problem
+from hpcrun.inference.terms import COLUMNS, COS, FLIP, NORM, OVERLAP, SIN, TIME
 from hpcrun.inference.weights import effective_size, resample
 
 
@@ -43,18 +43,16 @@ def assemble(
 
 def complete(problem: Problem, cube: np.ndarray, terms: np.ndarray, rng: np.random.Generator) -> Points:
     """Samples with ``log_likelihood``, and with ``geocent_time`` from the trigger, for one term each."""
-    overlap, norm, flip = (
-        terms[:, column].copy() for column in (marginal.OVERLAP, marginal.NORM, marginal.FLIP)
-    )
+    overlap, norm, flip = (terms[:, column].copy() for column in (OVERLAP, NORM, FLIP))
     distance = draw_distances(problem.table, overlap, norm, rng.random(len(cube)))
-    phase = np.arctan2(terms[:, marginal.SIN], terms[:, marginal.COS])
+    phase = np.arctan2(terms[:, SIN], terms[:, COS])
     if problem.table.with_phase:
         offset = rng.vonmises(0, overlap / distance)
         negative = rng.integers(1 + problem.setting.folded, size=len(cube))
         phase = (phase + offset) / 2 + np.pi * (rng.integers(2, size=len(cube)) + negative / 2)
         overlap, flip = overlap * np.cos(offset), flip + negative
-    return assemble(problem, cube, terms[:, marginal.COLUMNS :], phase, flip) | {
-        "geocent_time": terms[:, marginal.TIME],
+    return assemble(problem, cube, terms[:, COLUMNS:], phase, flip) | {
+        "geocent_time": terms[:, TIME],
         "luminosity_distance": distance,
         "log_likelihood": (overlap - norm / (2 * distance)) / distance,
     }

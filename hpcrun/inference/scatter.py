@@ -5,109 +5,22 @@ delays. A patch and an arrival time are chosen by the product of the detectors' 
 orientation among a few from the prior. The estimate of L is unbiased, and its noise shows in the weights.
 """
 
-import itertools
-from typing import NamedTuple
-
 import numpy as np
 
-from hpcrun.gw.waveform import inclination_factors
 from hpcrun.inference.compiled import kernel, leaf
 from hpcrun.inference.distance import DistanceTable
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace
-from hpcrun.inference.marginal import COLUMNS, DRAWS, LN_TERM, SAMPLE, Setting, fill_terms, scratch_space
+from hpcrun.inference.marginal import DRAWS
 from hpcrun.inference.overlaps import Overlaps
-from hpcrun.inference.proposal import Cloud, Cube, fit_cloud, lattice
+from hpcrun.inference.proposal import Cube, fit_cloud
+from hpcrun.inference.sky import Sky, make_sky, sky_columns
+from hpcrun.inference.terms import COLUMNS, LN_TERM, SAMPLE, Setting, fill_terms, scratch_space
 from hpcrun.inference.weights import normalised
 
-_SKY_POINTS = 2**17
-_MOST_PATCHES = 2500
 _PLAIN_SHARE = 0.25  # of the draws, which ignore the data and so cover sources too faint to show
 _TYPICAL_SNR, _LOUDEST_PEAK = 5.0, 7.0
 _MARGIN = 4  # empty bins at either end
 _RUN = 8  # draws in a row from one patch
-
-
-class Sky(NamedTuple):
-    """Importance samples, sorted by patch. Patch b has the rows from ``bounds[b]``, and lags of ``shifts``.
-
-    Those count in bins of ``stride`` samples. ``patterns`` are at psi = 0. Any row's ``orientations`` (2,
-    polarisations), which hold the ``oriented`` coordinates, turn those of any other row into factors.
-    ``squares`` (polarisations, 3, rows) are their products, for the power that a network sees.
-    """
-
-    base: ExtrinsicSet
-    patterns: np.ndarray
-    orientations: np.ndarray
-    squares: np.ndarray
-    oriented: np.ndarray
-    bounds: np.ndarray
-    shifts: np.ndarray
-    stride: int
-
-
-def learn_sky(
-    space: ExtrinsicSpace,
-    overlaps: Overlaps,
-    setting: Setting,
-    table: DistanceTable,
-    rng: np.random.Generator,
-) -> Sky:
-    """A sky that is denser where these templates find their sources, as in the network's blind spots."""
-    plain = _make_sky(space, overlaps.step, None, rng)
-    if not (columns := _sky_columns(space)):
-        return plain
-    trials = [
-        scatter(overlaps, setting, plain, table, 4096, rng) for _ in range(-(-128 // len(overlaps.starts)))
-    ]
-    weights = normalised(np.array([sums[:, 0] for sums, _ in trials]) / 2).ravel()
-    cube = np.concatenate([draws[:, :, COLUMNS:] for _, draws in trials]).reshape(-1, len(space.names))
-    if not weights.any():
-        return plain
-    cloud = fit_cloud(Cube(len(columns)), cube[:, columns], np.repeat(weights, DRAWS), 8, 4, rng)
-    return _make_sky(space, overlaps.step, cloud, rng)
-
-
-def _sky_columns(space: ExtrinsicSpace) -> list[int]:
-    return [index for index, name in enumerate(space.names) if name in ("height", "longitude")]
-
-
-def _make_sky(space: ExtrinsicSpace, step: float, cloud: Cloud | None, rng: np.random.Generator) -> Sky:
-    """For SNR series that are sampled every ``step`` seconds. Half of its points follow ``cloud``."""
-    cube = (lattice(0, _SKY_POINTS, len(space.names)) + rng.random(len(space.names))) % 1
-    ln_weights, columns = np.zeros(len(cube)), _sky_columns(space)
-    if cloud:
-        cube[_SKY_POINTS // 2 :, columns] = cloud.draw(rng, _SKY_POINTS // 2)
-        ln_weights = -np.log((1 + cloud.density(cube[:, columns])) / 2)
-    lags = space.response(space.points(cube))[1]
-    for stride in itertools.count(
-        max(round(space.limits["offset"][1] / 16 / step), 1)
-    ):  # from a peak's width
-        patches = np.rint(lags / (stride * step)).astype(np.int64)
-        if len(np.unique(patches @ 1000 ** np.arange(lags.shape[1]))) <= _MOST_PATCHES:
-            break
-    order = np.lexsort(patches.T)
-    cube, patches = cube[order], patches[order]
-    bounds = np.flatnonzero(np.r_[True, np.diff(patches, axis=0).any(axis=1), True])
-    points = space.points(cube)
-    cos, sin = np.cos(2 * points["psi"]), np.sin(2 * points["psi"])
-    orientations = np.array([[cos, -sin], [sin, cos]], complex).transpose(2, 0, 1)
-    if "iota" in points:
-        orientations = orientations @ inclination_factors(np.cos(points["iota"]))[:, :, None]
-    patterns = space.network.project(points["ra"], points["dec"], 0 * cos)[0]
-    oriented = np.isin(space.names, ("psi", "cos_iota"))
-    first, second = orientations.transpose(1, 2, 0)
-    squares = np.stack([abs(first) ** 2, 2 * (first * second.conj()).real, abs(second) ** 2], axis=1)
-    base = space.samples(cube, ln_weights[order], rng)
-    return Sky(
-        base,
-        patterns,
-        np.ascontiguousarray(orientations),
-        squares.astype(np.float32, order="C"),
-        oriented,
-        bounds,
-        patches[bounds[:-1]],
-        stride,
-    )
 
 
 @kernel
@@ -256,3 +169,25 @@ def scatter(
                 row, other = samples.cube[int(draw[SAMPLE])]
                 draw[COLUMNS:] = np.where(sky.oriented, sky.base.cube[int(other)], sky.base.cube[int(row)])
     return result, draws
+
+
+def learn_sky(
+    space: ExtrinsicSpace,
+    overlaps: Overlaps,
+    setting: Setting,
+    table: DistanceTable,
+    rng: np.random.Generator,
+) -> Sky:
+    """A sky that is denser where these templates find their sources, as in the network's blind spots."""
+    plain = make_sky(space, overlaps.step, None, rng)
+    if not (columns := sky_columns(space)):
+        return plain
+    trials = [
+        scatter(overlaps, setting, plain, table, 4096, rng) for _ in range(-(-128 // len(overlaps.starts)))
+    ]
+    weights = normalised(np.array([sums[:, 0] for sums, _ in trials]) / 2).ravel()
+    cube = np.concatenate([draws[:, :, COLUMNS:] for _, draws in trials]).reshape(-1, len(space.names))
+    if not weights.any():
+        return plain
+    cloud = fit_cloud(Cube(len(columns)), cube[:, columns], np.repeat(weights, DRAWS), 8, 4, rng)
+    return make_sky(space, overlaps.step, cloud, rng)

@@ -17,7 +17,8 @@ from hpcrun.inference.nodes import refine_nodes
 from hpcrun.inference.overlaps import Overlaps, make_filter, time_step
 from hpcrun.inference.problem import Problem, arrival_times
 from hpcrun.inference.proposal import Box
-from hpcrun.inference.scatter import Sky, learn_sky
+from hpcrun.inference.scatter import learn_sky
+from hpcrun.inference.sky import Sky
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import resample, tempered
 

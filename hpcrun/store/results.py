@@ -78,12 +78,6 @@ def read_result(path: str | Path, parameters: Collection[str] | None = None) -> 
         return Result(posterior=posterior, **objects, **{name: attributes[name].item() for name in _NUMBERS})
 
 
-def read_versions(path: str | Path) -> dict[str, str]:
-    """The versions of hpcrun and of the libraries that made a result."""
-    with _opened(path) as file:
-        return json.loads(file["versions"][()])
-
-
 def is_sound(path: str | Path, task_id: str | None = None) -> bool:
     """Whether the file is a whole result, of the task ``task_id`` if that is given. Reads no samples.
 

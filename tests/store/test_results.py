@@ -1,3 +1,4 @@
+import json
 import math
 from dataclasses import fields, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import DetectorSpec, Deviation, InputFile
-from hpcrun.store.results import DamagedResult, is_sound, read_result, read_versions, write_result
+from hpcrun.store.results import DamagedResult, is_sound, read_result, write_result
 from tests.factory import make_result, make_task
 
 
@@ -34,6 +35,11 @@ def test_round_trip(tmp_path, kind):
     assert list(read.posterior) == list(result.posterior)
     for field in fields(result):
         np.testing.assert_equal(getattr(read, field.name), getattr(result, field.name))
+
+
+def read_versions(path):
+    with h5py.File(path) as file:
+        return json.loads(file["versions"][()])
 
 
 def test_plain_h5py_reads_it(path):
