@@ -12,7 +12,7 @@ from typing import Any
 from hpcrun.core.specs import InputFile, Model, Prior, Sampler, Source
 
 #: Raised when a change to hpcrun makes stored results wrong, so that every campaign runs again.
-VERSION = 1
+VERSION = 2
 
 
 def source_seed(campaign_seed: int, name: str) -> int:

@@ -17,22 +17,25 @@ from hpcrun.inference.weights import effective_size
 
 Weighted = tuple[np.ndarray, np.ndarray]  # points of the cube, and their plain weights
 
+_LEAST_SHARE = 0.05  # of a poor template, against a good one
+_CLIMBING = 3.0  # the gain in ln L from one round to the next
 _MOST_ROUNDS = 40
 _THIN_SNR = 50  # from which the posterior can be too thin for the usual coordinates
 _RANKS = np.array([0, 16, 64, 128, 256, 512])  # of the sample at whose likelihood the cap is tried
 
 
-def _normalised(exponent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _normalised(exponent: np.ndarray, climbing: bool) -> tuple[np.ndarray, np.ndarray]:
     """Weights (templates, samples), each row adding up to 1, and each template's share.
 
     The shares follow the templates' evidences weakly: no poor template takes many samples, and no good one
-    all.
+    all. While the cap is ``climbing`` they are equal, or a template that lags would lose its mode.
     """
     tops = exponent.max(axis=1, keepdims=True)
     weights = np.exp(np.maximum(exponent - tops, -60))
     totals = weights.sum(axis=1, keepdims=True)
     ln_evidences = (tops + np.log(totals))[:, 0]
     shares = np.exp(np.minimum(ln_evidences - np.sort(ln_evidences)[len(tops) * 3 // 4] + 3, 0) / 2)
+    shares = np.maximum(shares, 1.0 if climbing else _LEAST_SHARE)
     return weights / totals, shares / shares.sum()
 
 
@@ -71,20 +74,23 @@ def learn_extrinsic_set(
     space, rng, state = problem.extrinsic, steps.rng, (problem, problem.turned(overlaps)[0])
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
+    level = np.full(len(overlaps.starts), -1e9)
     for left in reversed(range(_MOST_ROUNDS)):
         items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
         cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
         cube, ln_weights, ln_l = np.vstack(cubes), np.hstack(ln_weights_each), np.hstack(ln_l_each)
         ranked = np.sort(ln_l, axis=1)[:, ::-1]
-        for rank in _RANKS * effort:
-            each, shares = _normalised(np.minimum(ln_l, ranked[:, rank, None]) + ln_weights)
+        before, level = level, ranked[:, _RANKS[-2] * effort]
+        climbing = bool(np.quantile(level - before, 0.75) > _CLIMBING)
+        for rank in _RANKS[2 * climbing :] * effort:
+            each, shares = _normalised(np.minimum(ln_l, ranked[:, rank, None]) + ln_weights, climbing)
             weights = (shares @ each).astype(float)
             if effective_size(weights) > 250 * effort:
                 break
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
         done = uncapped > effort + 6 * poor or not left
-        components = (24 if uncapped else 12) * (effort + 2 * poor)
+        components = 24 * (effort + 2 * poor)
         fits = [((cube, weights), components, 6), *[(known, 48, 4)] * (done and known is not None)]
         fitted, *others = steps.map(state, _fitted, [(*fit, rng.spawn(1)[0]) for fit in fits])
         ladder.append(fitted)

@@ -1,11 +1,13 @@
 """The fast, marginalised likelihood against plain Monte Carlo over whole waveforms on the full grid."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from hpcrun.campaign import load
 from hpcrun.core import priors
 from hpcrun.core.execution import NoJournal, SerialPool
 from hpcrun.core.specs import WaveformSpec
@@ -21,6 +23,7 @@ from hpcrun.inference.problem import Problem, make_problem
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.ratio import RatioChart
 from hpcrun.inference.samples import complete
+from hpcrun.inference.search import search
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tune
 from hpcrun.inference.weights import normalised, resample
@@ -113,6 +116,27 @@ def test_marginalisation_equals_plain_monte_carlo(approximant, ranges):
             assert ks_distance(drawn[name], weights, samples[name]) < 0.06 + error, name
     # The control: without the likelihood, the distribution of arrival times is another.
     assert ks_distance(drawn["geocent_time"], np.ones(len(terms)), samples["geocent_time"]) > 0.06 + error
+
+
+def test_one_set_finds_the_sky_of_either_orientation(monkeypatch):
+    """Seen face-on or face-off, this source lies in two far, narrow patches of the sky."""
+    drawn = load(Path(__file__).parents[2] / "jobs/pp-precessing.yaml").tasks[20]
+    data, spec, steps = load_data(drawn.source), drawn.model.waveform, Steps(SerialPool(), NoJournal(), [1])
+    space = intrinsic_space(spec, drawn.prior, data)
+    found = search(steps, spec, space, data, first_guess(drawn, data))
+    problem = make_problem(spec, drawn.prior, space, data, found.signal)
+    cube, box = found.exploration.examples(48, 0.7, steps.rng), Box.whole(len(space.names))
+    face_on = cube[:, space.names.index("cos_theta")] > 0.5
+
+    def worse_side():
+        part = tune(steps, problem, data, box, problem.signal, cube, Accuracy(0.15, 0.05, 0.11))
+        ln_l = Likelihood(problem, Accuracy(), (part,)).rough(steps.rng, cube, np.full(48, -np.inf)).ln_l
+        return min(np.median(ln_l[face_on]), np.median(ln_l[~face_on]))
+
+    assert min(worse_side() for _ in range(3)) > 550
+    monkeypatch.setattr(annealing, "_CLIMBING", np.inf)  # the control: shares by evidence from the start
+    monkeypatch.setattr(annealing, "_LEAST_SHARE", 0)
+    assert min(worse_side() for _ in range(3)) < 540
 
 
 def test_a_set_in_the_ratios_chart_gives_the_same_integral(monkeypatch):
