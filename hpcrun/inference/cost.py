@@ -6,11 +6,11 @@ from hpcrun.core.specs import Task
 _SECONDS = {
     "IMRPhenomD": 3.2,
     "IMRPhenomXAS": 2.6,
-    "IMRPhenomPv2": 15.0,
-    "IMRPhenomXP": 15.0,
+    "IMRPhenomPv2": 12.0,
+    "IMRPhenomXP": 12.0,
     "IMRPhenomXHM": 10.0,
-    "IMRPhenomHM": 60.0,
-    "IMRPhenomXPHM": 35.0,
+    "IMRPhenomHM": 35.0,
+    "IMRPhenomXPHM": 25.0,
 }
 _SECONDS_PER_BIN = 0.01  # of any other approximant, which is evaluated on the full grid
 
