@@ -7,7 +7,7 @@ coordinates that straighten the ridge and fold at the prior's edges, where the o
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.optimize import minimize
@@ -31,7 +31,10 @@ from hpcrun.inference.terms import (
     scratch_space,
 )
 
-_STEP = 0.015  # of the finite differences, in standard deviations: enough to step over a waveform's jitter
+#: The finite differences' step in standard deviations, and SLSQP's settings. A ridge can be so flat that only
+#: central differences reach its summit. Long, one-sided ones are quicker, and step over a waveform's jitter.
+_FINE = 3e-3, {"ftol": 1e-5, "maxiter": 100}
+_COARSE = 0.015, {"ftol": 1e-4, "maxiter": 60}
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Landscape:
             margins,
         )
 
-    def climb(self, start: np.ndarray) -> Fit:
+    def climb(self, start: np.ndarray, coarse: bool = False) -> Fit:
         size, periodic = len(self.problem.intrinsic.names), self._periodic
         free = np.setdiff1d(np.arange(len(start)), np.arange(self.problem.intrinsic.cube.main, size))
         origin = np.where(periodic, start, straighten(self.trends, start[None], _unfold(start[None]))[0])
@@ -120,7 +123,8 @@ class Landscape:
             straight = origin + (x * scales) @ axes
             return np.where(periodic, straight % 1, bend(self.trends, straight, _fold))
 
-        for _ in range(3):  # a unit step along each axis lowers ln L by about a half
+        step, options = _COARSE if coarse else _FINE
+        for _ in range(3 if coarse else 4):  # a unit step along each axis lowers ln L by about a half
             ln_l = self.evaluate(rows(stencil))[0][:, 0]
             drops = np.abs(2 * ln_l[0] - ln_l[1:].reshape(2, -1).sum(axis=0))
             growth = np.minimum(np.clip((drops + 1e-12) ** -0.5, 0.03, 30), 0.3 / scales)
@@ -142,14 +146,16 @@ class Landscape:
 
         @_remembering
         def slopes(x: np.ndarray) -> np.ndarray:
-            """One-sided, which takes half the waveforms."""
-            near = table(x + _STEP * stencil[: 1 + len(free)])
-            return (near[1:] - near[0]).T.copy() / _STEP
+            near = table(x + step * stencil[: 1 + len(free) if coarse else None])
+            if not coarse:
+                return np.subtract(*np.split(near[1:], 2)).T.copy() / (2 * step)
+            near[1:, 0] -= step**2 / 2 * curvatures
+            return (near[1:] - near[0]).T.copy() / step
 
         cuts = {"type": "ineq", "fun": lambda x: value(x)[1:], "jac": lambda x: slopes(x)[1:]}
         minimize(
-            lambda x: value(x)[0], stencil[0], jac=lambda x: slopes(x)[0] - _STEP / 2 * curvatures,
-            method="SLSQP", constraints=cuts, options={"ftol": 1e-4, "maxiter": 60},
+            lambda x: value(x)[0], stencil[0], jac=lambda x: slopes(x)[0],
+            method="SLSQP", constraints=cuts, options=options,
         )  # fmt: skip
         return self._fit(min(tried, key=lambda pair: pair[0])[1])
 
@@ -207,5 +213,9 @@ def starting_points(
 
 
 def maximise(steps: Steps, landscape: Landscape, starts: list[np.ndarray]) -> list[Fit]:
-    """The summit above each start, best first."""
-    return sorted(steps.map(landscape, Landscape.climb, starts), key=lambda fit: -fit.ln_l)
+    """The summit above each start, best first. Of a precessing model's, only the best is climbed finely."""
+    coarse = landscape.problem.intrinsic.precessing
+    fits = sorted(
+        steps.map(landscape, partial(Landscape.climb, coarse=coarse), starts), key=lambda fit: -fit.ln_l
+    )
+    return [*steps.map(landscape, Landscape.climb, [fits[0].start]), *fits[1:]] if coarse else fits

@@ -95,6 +95,17 @@ def test_an_injected_deviation_is_recovered_and_gr_fits_worse():
     assert lost > 1
 
 
+def test_the_best_fit_reaches_the_summit_of_a_flat_ridge():
+    """The data are a template, but for a change too small to see, which hides that from the optimiser."""
+    spec = WaveformSpec("IMRPhenomXAS", {}, (BETA,))
+    source = injected(
+        "IMRPhenomXP", band=BAND, luminosity_distance=500, spin_1x=1e-4, spin_1y=0, spin_2x=0, spin_2y=0
+    )
+    result = recover(task(spec, source, prior(beta=(-1, 1)), samples=200))
+    assert result.best_fit["log_likelihood"] == pytest.approx(result.network_snr**2 / 2, abs=0.003)
+    assert abs(result.best_fit["beta"]) < 0.1 * result.posterior["beta"].std()
+
+
 def test_the_fitting_factor_of_a_faint_signal_does_not_depend_on_the_noise():
     def one_minus_ff(snr, **more):
         source = injected(
