@@ -31,9 +31,9 @@ class RatioChart:
         f, u = self._patterns(cube), np.clip(cube[:, -1], 1e-12, 1 - 1e-12)
         zeta = (1 / u - 1) ** 2 * np.exp(-2j * np.pi * cube[:, -2])
         first, second = f.conj() + zeta * f
-        share = abs(second) ** 2 / (abs(first) ** 2 + abs(second) ** 2)
-        jacobian = 4 * share * (1 - share) / (u * (1 - u)) * abs(zeta * (f[1] / second - f[0] / first)) ** 2
-        return np.column_stack([cube[:, :-2], np.angle(second / first) / (2 * np.pi) % 1, share]), jacobian
+        power, angle = abs(first) ** 2 + abs(second) ** 2, np.angle(second * first.conj())
+        jacobian = (4 * abs(zeta) * (f[1] * f[0].conj()).imag / power) ** 2 / (u * (1 - u))
+        return np.column_stack([cube[:, :-2], angle / (2 * np.pi) % 1, abs(second) ** 2 / power]), jacobian
 
     def leave(self, cube: np.ndarray) -> np.ndarray:
         f, share = self._patterns(cube), cube[:, -1]

@@ -167,3 +167,18 @@ def test_each_sample_has_the_full_grids_likelihood_at_high_snr_in_noise(approxim
     exact = [ln_likelihood(WaveformSpec(approximant), data, row(samples, index)) for index in range(6)]
     assert min(exact) > 3000
     np.testing.assert_allclose(samples["log_likelihood"], exact, atol=0.08)
+
+
+def test_the_ratios_chart_is_a_bijection_with_finite_edges():
+    data, chosen, spec = load_data(source("IMRPhenomD")), prior(**BINARY), WaveformSpec("IMRPhenomD")
+    guess = first_guess(task("IMRPhenomD", chosen=chosen), data)
+    space = make_problem(spec, chosen, intrinsic_space(spec, chosen, data), data, guess).extrinsic
+    chart, cube = RatioChart(space, [0, 1]), np.random.default_rng(0).uniform(0.01, 0.99, (2000, 5))
+    np.testing.assert_allclose(chart.leave(chart.enter(cube)[0]), cube, atol=1e-6)
+    moved = [
+        chart.enter(cube + 1e-7 * step)[0][:, 3:] - chart.enter(cube)[0][:, 3:] for step in np.eye(5)[3:]
+    ]
+    slopes = np.abs(np.linalg.det(np.stack(moved, axis=1))) / 1e-14
+    assert np.median(np.abs(slopes / chart.enter(cube)[1] - 1)) < 1e-3
+    cube[:, -1] = cube[:, -1].round()  # where a proposal's far tail ends up
+    assert np.isfinite(np.column_stack(chart.enter(chart.leave(cube)))).all()

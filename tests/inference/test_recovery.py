@@ -7,11 +7,11 @@ from hpcrun.core import priors
 from hpcrun.core.conversions import with_derived
 from hpcrun.core.errors import InputError, RecoveryError
 from hpcrun.core.execution import NoJournal, SerialPool
-from hpcrun.core.specs import Deviation, WaveformSpec
+from hpcrun.core.specs import Band, Deviation, WaveformSpec
 from hpcrun.gw import harmonics
 from hpcrun.gw.data import Calibration
 from hpcrun.gw.sources import load_data
-from hpcrun.inference import exploration, problem, recovery, search
+from hpcrun.inference import best_fit, exploration, problem, recovery, search
 from hpcrun.inference.guess import best_scores, first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
 from hpcrun.inference.likelihood import Accuracy
@@ -95,15 +95,15 @@ def test_an_injected_deviation_is_recovered_and_gr_fits_worse():
     assert lost > 1
 
 
-def test_the_best_fit_reaches_the_summit_of_a_flat_ridge():
-    """The data are a template, but for a change too small to see, which hides that from the optimiser."""
-    spec = WaveformSpec("IMRPhenomXAS", {}, (BETA,))
-    source = injected(
-        "IMRPhenomXP", band=BAND, luminosity_distance=500, spin_1x=1e-4, spin_1y=0, spin_2x=0, spin_2y=0
-    )
-    result = recover(task(spec, source, prior(beta=(-1, 1)), samples=200))
-    assert result.best_fit["log_likelihood"] == pytest.approx(result.network_snr**2 / 2, abs=0.003)
-    assert abs(result.best_fit["beta"]) < 0.1 * result.posterior["beta"].std()
+def test_the_best_fit_reaches_the_summit_of_a_flat_ridge(monkeypatch):
+    """The data are a template, but for a precession too small to see, which hides that from the optimiser."""
+    band, spins = Band(16, 20, 1024, 20), {"spin_1x": 1e-4, "spin_1y": 0, "spin_2x": 0, "spin_2y": 0}
+    changes = spins | {"mass_1": 12, "mass_2": 8, "luminosity_distance": None, "network_snr": 30}
+    spec, chosen = WaveformSpec("IMRPhenomD", {}, (BETA,)), prior(beta=(-0.15, 0.15), chirp_mass=(5, 15))
+    chosen = task(spec, injected("IMRPhenomPv2", band=band, **changes), chosen, samples=200)
+    assert recover(chosen).best_fit["log_likelihood"] == pytest.approx(450, abs=0.003)
+    monkeypatch.setattr(best_fit, "_FINE", (0.015, {"ftol": 1e-2}))  # the control: stopping early shows
+    assert recover(chosen).best_fit["log_likelihood"] < 450 - 0.003
 
 
 def test_the_fitting_factor_of_a_faint_signal_does_not_depend_on_the_noise():
