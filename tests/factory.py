@@ -117,7 +117,7 @@ def make_result(task=None, *, shift=None, samples=2000, extra_columns=0, **field
         network_snr=30.0,
         parameter_count=11 + len(task.model.waveform.deviations),
         diagnostics={"likelihood_calls": 50000.0, "path": "fast"},
-        shared_cpu_seconds=4.0,
+        shared_cpu_seconds={task.stage_id: 4.0},
         own_cpu_seconds=1.0,
     )
     return replace(result, **fields)

@@ -22,6 +22,7 @@ from hpcrun.store.folder import result_file
 if TYPE_CHECKING:
     from hpcrun.api.check import Fault
     from hpcrun.campaign import Campaign
+    from hpcrun.inference.groundwork import Groundwork
 
 _IMPORTS = ("hpcrun.inference.recovery", "hpcrun.store.results")
 
@@ -92,10 +93,15 @@ def _check_source(tasks: Sequence[Task]) -> "Fault | None":
 
 
 def _recover(task: Task, context: Context) -> None:
-    from hpcrun.inference.recovery import finish, prepare
+    from hpcrun.inference.recovery import finish, gr_groundwork, prepare
     from hpcrun.store.results import write_result
 
-    stage, shared_seconds = context.stage(partial(prepare, task, context.pool))
+    def groundwork() -> "Groundwork":
+        return context.stage(task.groundwork_id, partial(gr_groundwork, task, context.pool))[0]
+
+    stage, shared_seconds = context.stage(
+        task.stage_id, partial(prepare, task, context.pool, shared=groundwork)
+    )
     journal = context.journal()
     result = finish(task, stage, context.pool, journal)
     result = replace(result, shared_cpu_seconds=shared_seconds, own_cpu_seconds=journal.cpu_seconds)

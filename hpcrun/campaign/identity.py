@@ -13,6 +13,8 @@ from hpcrun.core.specs import InputFile, Model, Prior, Sampler, Source
 
 #: Raised when a change to hpcrun makes stored results wrong, so that every campaign runs again.
 VERSION = 2
+#: The approximants whose exploration of orientations costs enough to be shared among their deviations.
+_SHARE_GROUNDWORK = {"IMRPhenomPv2", "IMRPhenomXP", "IMRPhenomHM", "IMRPhenomXHM", "IMRPhenomXPHM"}
 
 
 def source_seed(campaign_seed: int, name: str) -> int:
@@ -36,11 +38,16 @@ def source_key(source: Source, shared: str) -> str:
     return _digest("\n".join((shared, source.name, str(source.seed), drawn, packed, *parameters)))
 
 
-def analysis_keys(model: Model, prior: Prior, sampler: Sampler) -> tuple[str, str]:
-    """The part of a task's ``id``, and of its ``stage_id``, that does not come from the source."""
+def analysis_keys(model: Model, prior: Prior, sampler: Sampler) -> list[str]:
+    """The parts of a task's ``id``, ``stage_id`` and any ``groundwork_id`` that are not the source's."""
     cuts = {key: value for key, value in vars(prior).items() if key not in ("name", "spin")}
     stage = _digest(_canonical([model.name, model.waveform, cuts, sampler.effective_samples]))
-    return _digest(_canonical([stage, prior.name, prior.spin])), stage
+    keys = [_digest(_canonical([stage, prior.name, prior.spin])), stage]
+    if (spec := model.waveform).approximant in _SHARE_GROUNDWORK:
+        deviations = {deviation.name for deviation in spec.deviations}
+        ranges = {name: limits for name, limits in prior.ranges.items() if name not in deviations}
+        keys.append(_digest(_canonical([spec.approximant, spec.arguments, cuts | {"ranges": ranges}])))
+    return keys
 
 
 def joined(source: str, analysis: str) -> str:

@@ -143,14 +143,12 @@ def _tasks(campaign: str, group: SourceSet, sources: Sequence[Source], sampler: 
     pairs = [
         (group.all_models[m], group.prior(m, variant)) for m in group.models for variant in group.variants
     ]
-    analyses = [(model, prior, *identity.analysis_keys(model, prior, sampler)) for model, prior in pairs]
+    analyses = [(model, prior, identity.analysis_keys(model, prior, sampler)) for model, prior in pairs]
     shared = identity.shared_key(sources[0])
     for source in sources:
         key = identity.source_key(source, shared)
-        for model, prior, whole, stage in analyses:
-            task = Task(
-                campaign, source, model, prior, sampler, *(identity.joined(key, k) for k in (whole, stage))
-            )
+        for model, prior, keys in analyses:
+            task = Task(campaign, source, model, prior, sampler, *(identity.joined(key, k) for k in keys))
             try:
                 _check(task)
             except InputError as error:

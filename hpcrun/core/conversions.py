@@ -22,6 +22,11 @@ def chirp_mass(mass_1: Any, mass_2: Any) -> Any:
     return (mass_1 * mass_2) ** 0.6 / (mass_1 + mass_2) ** 0.2
 
 
+def newtonian_cycles(chirp_mass: Any, frequency: Any) -> Any:
+    """The cycles of the quadrupole from ``frequency``, in Hz, to the merger, at leading order."""
+    return (np.pi * SOLAR_MASS_SECONDS * chirp_mass * frequency) ** (-5 / 3) / (32 * np.pi)
+
+
 def component_masses(chirp_mass: Any, mass_ratio: Any) -> tuple[Any, Any]:
     """``mass_1`` and ``mass_2``."""
     mass_1 = chirp_mass * (1 + mass_ratio) ** 0.2 / mass_ratio**0.6

@@ -1,7 +1,7 @@
 """The outcome of one recovery."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,8 +17,8 @@ class Result:
     injection's approximant. ``prior_bounds`` has the limits of the bounded parameters, equal for a fixed
     one. ``network_snr`` is the injection's optimal SNR, or an event's best matched-filter SNR.
     ``one_minus_ff`` is NaN for events. ``parameter_count`` counts the free parameters, marginalised ones
-    too. ``shared_cpu_seconds`` is the whole cost of the stage ``task.stage_id``, and ``own_cpu_seconds``
-    the rest.
+    too. ``shared_cpu_seconds`` has the whole cost of each shared stage that the task used, by its id, and
+    ``own_cpu_seconds`` is the rest.
     """
 
     task: Task
@@ -34,5 +34,5 @@ class Result:
     network_snr: float
     parameter_count: int
     diagnostics: Mapping[str, float | str]
-    shared_cpu_seconds: float = 0.0
+    shared_cpu_seconds: Mapping[str, float] = field(default_factory=dict)
     own_cpu_seconds: float = 0.0

@@ -144,7 +144,8 @@ class Task:
     """One recovery.
 
     ``id`` is a hexadecimal hash of all that decides the result, and seeds the sampler. ``stage_id`` is the
-    same without the prior's name and ``spin``: tasks that agree in it share their first stage.
+    same without the prior's name and ``spin``: tasks that agree in it share their first stage. Those that
+    agree in ``groundwork_id``, unless it is empty, differ in their deviations too, and share its beginning.
     """
 
     campaign: str
@@ -154,6 +155,7 @@ class Task:
     sampler: Sampler
     id: str
     stage_id: str
+    groundwork_id: str = ""
 
     @property
     def name(self) -> str:

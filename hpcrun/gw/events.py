@@ -5,6 +5,7 @@ window is 1 wherever the signal is, so neither the strain nor the PSD carries a 
 PSD is that of the noise without a window.
 """
 
+import lal
 import numpy as np
 
 from hpcrun.core.errors import InputError
@@ -111,18 +112,22 @@ def _describe_gap(strain: Strain, stretches: np.ndarray, segment: slice, path: s
     )
 
 
+def high_pass(values: np.ndarray, rate: float, frequency: float) -> np.ndarray:
+    """The Butterworth filter behind pycbc's ``highpass``, without the second that its import takes."""
+    series = lal.CreateREAL8TimeSeries("", 0, 0, 1 / rate, lal.DimensionlessUnit, len(values))
+    series.data.data = values
+    lal.HighPassREAL8TimeSeries(series, frequency, 0.9, 8)
+    return series.data.data.copy()
+
+
 def _high_passed(strain: Strain, stretches: np.ndarray, size: int, band: Band) -> np.ndarray:
     """Without the seismic wall, which the window would leak into the band. The filter shifts no phase."""
-    from pycbc.filter import highpass
-    from pycbc.types import TimeSeries
-
     values = strain.values.copy()
     pad = round(_SETTLING_SECONDS * strain.rate)
     for first, stop in stretches[stretches[:, 1] - stretches[:, 0] >= size]:
         # Continued smoothly past both ends, so that the filter does not ring there.
         padded = np.pad(values[first:stop] - values[first:stop].mean(), pad, "reflect", reflect_type="odd")
-        filtered = highpass(TimeSeries(padded, 1 / strain.rate), _HIGH_PASS * band.minimum_frequency)
-        values[first:stop] = filtered.numpy()[pad:-pad]
+        values[first:stop] = high_pass(padded, strain.rate, _HIGH_PASS * band.minimum_frequency)[pad:-pad]
     return values
 
 

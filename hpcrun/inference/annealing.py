@@ -4,18 +4,17 @@ A cap, unlike a power of the likelihood, passes smoothly from the broad backgrou
 every mode in proportion to its volume on the way.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from hpcrun.inference.extrinsic import ExtrinsicSet
-from hpcrun.inference.marginal import BLOCK, ln_terms
-from hpcrun.inference.overlaps import Overlaps
+from hpcrun.inference.marginal import ln_terms
+from hpcrun.inference.overlaps import Overlaps, template_kinds
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Box, Proposal, fit_cloud
 from hpcrun.inference.ratio import RatioChart, fit_charted, ratio_chart
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size
-
-Weighted = tuple[np.ndarray, np.ndarray]  # points of the cube, and their plain weights
 
 _LEAST_SHARE = 0.05  # of a poor template, against a good one
 _CLIMBING = 3.0  # the gain in ln L from one round to the next
@@ -24,11 +23,24 @@ _THIN_SNR = 50  # from which the posterior can be too thin for the usual coordin
 _RANKS = np.array([0, 16, 64, 128, 256, 512])  # of the sample at whose likelihood the cap is tried
 
 
-def _normalised(exponent: np.ndarray, climbing: bool) -> tuple[np.ndarray, np.ndarray]:
+@dataclass(frozen=True)
+class Annealed:
+    """A ``proposal`` for all templates, and the last draws with their plain ``weights`` (templates, draws).
+
+    Few templates need over ``cost`` samples for each effective one.
+    """
+
+    proposal: Proposal
+    cube: np.ndarray
+    weights: np.ndarray
+    cost: float
+
+
+def _normalised(exponent: np.ndarray, kinds: np.ndarray, climbing: bool) -> tuple[np.ndarray, np.ndarray]:
     """Weights (templates, samples), each row adding up to 1, and each template's share.
 
     The shares follow the templates' evidences weakly: no poor template takes many samples, and no good one
-    all. While the cap is ``climbing`` they are equal, or a template that lags would lose its mode.
+    all. While the cap is ``climbing`` all ``kinds`` have equal shares, or one that lags would lose its mode.
     """
     tops = exponent.max(axis=1, keepdims=True)
     weights = np.exp(np.maximum(exponent - tops, -60))
@@ -36,6 +48,7 @@ def _normalised(exponent: np.ndarray, climbing: bool) -> tuple[np.ndarray, np.nd
     ln_evidences = (tops + np.log(totals))[:, 0]
     shares = np.exp(np.minimum(ln_evidences - np.sort(ln_evidences)[len(tops) * 3 // 4] + 3, 0) / 2)
     shares = np.maximum(shares, 1.0 if climbing else _LEAST_SHARE)
+    shares /= np.bincount(kinds)[kinds] ** (1 if climbing else 0.5)
     return weights / totals, shares / shares.sum()
 
 
@@ -55,26 +68,24 @@ def _chart(problem: Problem) -> RatioChart | None:
     return ratio_chart(problem.extrinsic, problem.signal.snrs) if problem.signal.snr > _THIN_SNR else None
 
 
-def _fitted(
-    state: tuple[Problem, Overlaps], item: tuple[Weighted, int, int, np.random.Generator]
+def fit_extrinsic(
+    problem: Problem,
+    cube: np.ndarray,
+    weights: np.ndarray,
+    components: int,
+    dof: int,
+    rng: np.random.Generator,
 ) -> Proposal:
-    (problem, _), ((cube, weights), components, dof, rng) = state, item
     if chart := _chart(problem):
         return fit_charted(chart, cube, weights, components, dof, rng)
     return fit_cloud(problem.extrinsic.cube, cube, weights, components, dof, rng)
 
 
-def learn_extrinsic_set(
-    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float, known: Weighted | None
-) -> ExtrinsicSet:
-    """A set for all the templates of ``overlaps``, large enough to give each ln L to ``tolerance``.
-
-    A few templates leave out the tails, so half of the set follows what is ``known`` from many others.
-    """
+def anneal(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> Annealed:
     space, rng, state = problem.extrinsic, steps.rng, (problem, problem.turned(overlaps)[0])
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
-    level = np.full(len(overlaps.starts), -1e9)
+    level, kinds = np.full(len(overlaps.starts), -1e9), template_kinds(overlaps)
     for left in reversed(range(_MOST_ROUNDS)):
         items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
         cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
@@ -83,17 +94,14 @@ def learn_extrinsic_set(
         before, level = level, ranked[:, _RANKS[-2] * effort]
         climbing = bool(np.quantile(level - before, 0.75) > _CLIMBING)
         for rank in _RANKS[2 * climbing :] * effort:
-            each, shares = _normalised(np.minimum(ln_l, ranked[:, rank, None]) + ln_weights, climbing)
+            each, shares = _normalised(np.minimum(ln_l, ranked[:, rank, None]) + ln_weights, kinds, climbing)
             weights = (shares @ each).astype(float)
             if effective_size(weights) > 250 * effort:
                 break
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
         done = uncapped > effort + 6 * poor or not left
-        components = 24 * (effort + 2 * poor)
-        fits = [((cube, weights), components, 6), *[(known, 48, 4)] * (done and known is not None)]
-        fitted, *others = steps.map(state, _fitted, [(*fit, rng.spawn(1)[0]) for fit in fits])
-        ladder.append(fitted)
+        ladder.append(fit_extrinsic(problem, cube, weights, 24 * (effort + 2 * poor), 6, rng))
         if done:
             break
         slow = len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2)
@@ -102,8 +110,5 @@ def learn_extrinsic_set(
         proposal = Blend([(0.9, ladder[-1]), (0.1, ladder[-2])])
     wide, wider = (ladder[max(len(ladder) - back - effort, 0)] for back in (2, 4))
     final = Blend([(0.85, ladder[-1]), (0.11, wide), (0.03, wider), (0.01, ladder[0])])
-    if others:
-        final = Blend([(0.55, final), (0.45, others[0])])
-    cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)  # samples for each effective one
-    count = np.clip(min(cost, 100 * effort) / tolerance**2, 16384 * effort, 262144 * effort)
-    return space.draw(final, rng, BLOCK * int(count / BLOCK))
+    cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)
+    return Annealed(final, cube, shares[:, None] * each, float(cost))

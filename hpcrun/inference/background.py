@@ -11,7 +11,7 @@ import numpy as np
 
 from hpcrun.core import conversions
 from hpcrun.gw.data import Data
-from hpcrun.inference.guess import Signal, newtonian_cycles
+from hpcrun.inference.guess import Signal
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.search import chirp_box
@@ -33,7 +33,7 @@ def slabs(
     """The boxes to add to the signal's ``own``, and the prior probability that none of them holds."""
     cube = prior_draws(space, Box.whole(len(space.names)), 4096, rng)
     left, boxes = own.density(cube) == 0, []
-    chirps = (np.maximum(_EDGES, 1e-6) / newtonian_cycles(1, 20)) ** -0.6
+    chirps = (np.maximum(_EDGES, 1e-6) / conversions.newtonian_cycles(1, 20)) ** -0.6
     for high, low in pairwise(chirps):
         box = chirp_box(space, low, high, least=0)
         if np.log(left.mean() / _NEGLIGIBLE + 1e-300) < max(ln_evidence, 0) or (box.low >= box.high).any():

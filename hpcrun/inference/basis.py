@@ -12,6 +12,7 @@ import numpy as np
 from scipy.interpolate import BSpline, PchipInterpolator, PPoly, make_interp_spline
 from scipy.sparse import csr_array
 
+from hpcrun.core import conversions
 from hpcrun.core.errors import RecoveryError
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.approximants import traits
@@ -21,7 +22,9 @@ from hpcrun.gw.waveform import frequencies, layout
 from hpcrun.inference import calibration
 from hpcrun.inference.compiled import kernel
 
-_PAIR = 1e-4  # Hz between two frequencies whose phases give the time of passage
+#: Two frequencies, whose phases give the time of passage, differ by this many cycles at leading order. Closer
+#: ones would magnify the library's rounding into a rough carrier, which takes three times the nodes.
+_PAIR_CYCLES = 0.005
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,11 @@ def passage_times(
     zeros = np.zeros(len(points["mass_1"]))
     names = ("mass_1", "mass_2", "spin_1z", "spin_2z", *(deviation.name for deviation in spec.deviations))
     aligned = {name: points.get(name, zeros) for name in names} | {"iota": zeros}
-    h = harmonics(quadrupole_only(spec), band, aligned, np.column_stack([at, at + _PAIR]).ravel())[:, 0, 0]
-    return -np.angle(h[:, 1::2] * h[:, ::2].conj()) / (2 * np.pi * _PAIR), np.abs(h[:, ::2])
+    lightest = conversions.chirp_mass(points["mass_1"], points["mass_2"]).min()
+    gap = _PAIR_CYCLES / (1.6 * conversions.newtonian_cycles(lightest, at) / at + 0.2)
+    gap = np.minimum(gap, np.gradient(at) / 4)
+    h = harmonics(quadrupole_only(spec), band, aligned, np.column_stack([at, at + gap]).ravel())[:, 0, 0]
+    return -np.angle(h[:, 1::2] * h[:, ::2].conj()) / (2 * np.pi * gap), np.abs(h[:, ::2])
 
 
 def make_carrier(spec: WaveformSpec, data: Data, fit: Mapping[str, float]) -> Carrier:

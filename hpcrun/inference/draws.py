@@ -47,11 +47,12 @@ class Draws:
     """All rounds. Every one has the wide first ``guards`` parts.
 
     ``densities`` (parts, points) are those of the parts, and ``proposals`` (rounds, points) those with which
-    each round would have kept a point.
+    each round would have kept a point. ``screen`` is the last round's, or one for the first.
     """
 
     parts: tuple[Proposal, ...]
     guards: int
+    screen: Screen | None = None
     rounds: tuple[Round, ...] = ()
     densities: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     proposals: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))

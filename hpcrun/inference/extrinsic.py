@@ -43,6 +43,10 @@ class ExtrinsicSet(NamedTuple):
     choices: np.ndarray
 
 
+#: One set for all templates, or one for each of their kinds.
+ExtrinsicSets = tuple[ExtrinsicSet, ...]
+
+
 @dataclass(frozen=True)
 class ExtrinsicSpace:
     """``times`` limit the merger, from the trigger. With ``folded``, psi stands for psi + pi/2 as well."""

@@ -57,11 +57,6 @@ def measured(
     return Signal(fit, snrs, best_scores(overlaps, dominant, data, Signal(fit, snrs, 0))[index, 1])
 
 
-def newtonian_cycles(chirp_mass: float, frequency: float) -> float:
-    """The cycles of the quadrupole from ``frequency`` to the merger, at leading order."""
-    return (np.pi * conversions.SOLAR_MASS_SECONDS * chirp_mass * frequency) ** (-5 / 3) / (32 * np.pi)
-
-
 def first_guess(task: Task, data: Data) -> Signal:
     """An injection's own parameters, or the best of a bank of templates over the prior's chirp masses."""
     prior, injection = task.prior, task.source.injection
@@ -76,7 +71,7 @@ def first_guess(task: Task, data: Data) -> Signal:
     low, high = priors.mass_limits(prior)["chirp_mass"]
     chirps = [low]
     while chirps[-1] < high:  # half a cycle apart, or 5%
-        chirps.append(chirps[-1] * (1 + min(0.3 / newtonian_cycles(chirps[-1], pivot), 0.05)))
+        chirps.append(chirps[-1] * (1 + min(0.3 / conversions.newtonian_cycles(chirps[-1], pivot), 0.05)))
     first, last = np.array(priors.time_limits(prior, data.trigger_time)) - data.trigger_time
     best, score = Signal({}, 10 * np.sqrt(sensitivity.sum(axis=1) / sensitivity.sum()), 0.0), -np.inf
     ranking, (ratios, spins) = best, np.array(_BANK_SHAPES).T

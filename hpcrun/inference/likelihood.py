@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hpcrun.inference.extrinsic import ExtrinsicSet
+from hpcrun.inference.extrinsic import ExtrinsicSets
 from hpcrun.inference.marginal import DRAWS, marginalise
-from hpcrun.inference.overlaps import Filter, Overlaps
+from hpcrun.inference.overlaps import Filter, Overlaps, template_kinds
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.scatter import scatter
@@ -32,7 +32,7 @@ class Accuracy:
 
 
 class Evaluation(NamedTuple):
-    """For each point: ln L, its estimated error, the extrinsic samples used, and whether the waveform failed.
+    """For each point: ln L, its error, the extrinsic samples used, whether the waveform failed, and its kind.
 
     ``draws`` (points, DRAWS, columns) are rows of ``terms``, followed by their extrinsic coordinates.
     """
@@ -41,12 +41,13 @@ class Evaluation(NamedTuple):
     error: np.ndarray
     used: np.ndarray
     failed: np.ndarray
+    kinds: np.ndarray
     draws: np.ndarray
 
-    def extrinsic_draws(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For points with ``weights``: coordinates, and weights that favour those the set served worst."""
-        costs = 1 + self.used * self.error**2
-        return np.concatenate(self.draws[:, :, COLUMNS:]), np.repeat(np.sqrt(costs) * weights**0.7, DRAWS)
+    def extrinsic_draws(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For points with ``weights``: coordinates, weights that favour those served worst, and kinds."""
+        weights = np.sqrt(1 + self.used * self.error**2) * weights**0.7
+        return np.concatenate(self.draws[:, :, COLUMNS:]), weights.repeat(DRAWS), self.kinds.repeat(DRAWS)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Part:
 
     box: Box
     filter: Filter
-    samples: ExtrinsicSet | Sky
+    samples: ExtrinsicSets | Sky
 
 
 @dataclass(frozen=True)
@@ -86,17 +87,19 @@ class Likelihood:
         problem, owners = self.problem, self.owners(cube)
         sums, failed = np.tile([-np.inf, 0, 0], (len(cube), 1)), np.zeros(len(cube), bool)
         draws = np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names)))
+        kinds = np.zeros(len(cube), int)
         for index, part in enumerate(self.parts):
             if (own := owners == index).any():
                 overlaps, failed[own] = part.filter.overlaps(problem.intrinsic.points(cube[own]))
+                kinds[own] = template_kinds(overlaps)
                 sums[own], draws[own] = integrate(
                     problem, overlaps, part.samples, typical[own], tolerance, rng
                 )
-        return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, draws)
+        return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, kinds, draws)
 
 
 def integrate(
-    problem: Problem, overlaps: Overlaps, samples: ExtrinsicSet | Sky, typical: np.ndarray, tolerance: float,
+    problem: Problem, overlaps: Overlaps, samples: ExtrinsicSets | Sky, typical: np.ndarray, tolerance: float,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """The marginalisation. For a weak signal ``tolerance`` only scales the number of draws."""
@@ -105,8 +108,25 @@ def integrate(
         return scatter(overlaps, problem.setting, samples, problem.table, count, rng)
     most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 2 + DRAWS))
     turned, psi = problem.turned(overlaps)
-    sums, draws = marginalise(
-        turned, problem.setting, samples, problem.table, tolerance, typical, most, uniforms
+    sums, draws = (
+        np.empty((len(typical), 3)),
+        np.zeros((len(typical), DRAWS, COLUMNS + len(problem.extrinsic.names))),
     )
+    kinds = template_kinds(overlaps) % len(samples)
+    for kind in np.unique(kinds):
+        points, own = np.flatnonzero(kinds == kind), samples[kind]
+        marginalise(
+            turned,
+            points,
+            problem.setting,
+            own,
+            problem.table,
+            tolerance,
+            typical,
+            most,
+            uniforms,
+            sums,
+            draws,
+        )
     draws[:, :, FLIP] += psi[:, None] / (np.pi / 2)
     return sums, draws

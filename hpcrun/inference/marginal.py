@@ -53,21 +53,21 @@ def ln_terms(overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table:
 
 @kernel
 def marginalise(
-    overlaps: Overlaps, setting: Setting, samples: ExtrinsicSet, table: DistanceTable,
+    overlaps: Overlaps, points: np.ndarray, setting: Setting, samples: ExtrinsicSet, table: DistanceTable,
     tolerance: float, typical: np.ndarray, most: int, uniforms: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """Rows of (ln L, its error, samples used), and for each point ``DRAWS`` terms drawn by their weight.
+    result: np.ndarray, draws: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill the rows ``points`` of ``result`` with (ln L, its error, samples used), and those of ``draws``.
 
-    The draws end with their extrinsic coordinates. A point whose ln L lies below its ``typical`` one counts
-    for less, and gets a wider ``tolerance``.
+    These are terms drawn by their weight, and end with their extrinsic coordinates. A point whose ln L lies
+    below its ``typical`` one counts for less, and gets a wider ``tolerance``.
     ``uniforms`` (points, 2 + DRAWS) choose where in the set each sum starts, its roulette, and the draws.
     """
-    count, blocks = len(overlaps.starts), len(samples.delays) // BLOCK
+    blocks = len(samples.delays) // BLOCK
     limit = min(most // BLOCK, blocks) * BLOCK
-    result, draws = np.empty((count, 3)), np.zeros((count, DRAWS, COLUMNS + samples.cube.shape[1]))
     terms, weights, tops = np.empty((limit, COLUMNS)), np.empty(limit), np.empty(limit // BLOCK)
     scratch = scratch_space()
-    for point in range(count):
+    for point in points:
         cells = _cells(overlaps, setting, point)
         top, total, squares, used, variance = -1e300, 0.0, 0.0, 0, 1.0
         promised = 0.0
@@ -113,4 +113,3 @@ def marginalise(
                     np.searchsorted(cumulative, (1 - uniforms[point, 2 + index]) * cumulative[-1])
                 ]
                 draw[COLUMNS:] = samples.cube[int(draw[SAMPLE])]
-    return result, draws

@@ -18,6 +18,8 @@ from hpcrun.inference.basis import Basis, Carrier
 from hpcrun.inference.compiled import kernel
 
 _BLOCK = 256
+_KIND_EDGES = (-0.9, -0.6, 0.0, 0.6, 0.9)
+KINDS = len(_KIND_EDGES) + 1
 
 
 class Overlaps(NamedTuple):
@@ -51,6 +53,13 @@ def on_principal_axes(overlaps: Overlaps) -> tuple[Overlaps, np.ndarray]:
     series = (turns @ overlaps.series.view(float)).view(complex)
     norms = np.einsum("npq,ndkqr,nsr->ndkps", turns, overlaps.norms, turns, order="C")
     return overlaps._replace(series=series, norms=norms), -angles / 2
+
+
+def template_kinds(overlaps: Overlaps) -> np.ndarray:
+    """Each template's kind, by the ratio of its polarisation ellipse's axes, signed by the handedness."""
+    gram = overlaps.norms[:, :, 0].sum(axis=1)
+    circular = 2 * gram[:, 0, -1].imag / (np.trace(gram, axis1=1, axis2=2).real + 1e-300)
+    return np.digitize(np.tan(np.arcsin(np.clip(circular, -1, 1)) / 2), _KIND_EDGES)
 
 
 def time_step(carrier: Carrier, data: Data, snr: float, tolerance: float) -> float:

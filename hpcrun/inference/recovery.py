@@ -1,6 +1,8 @@
 """One recovery, from a task to its result."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,10 +18,11 @@ from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import check_ppe
 from hpcrun.inference import audit, calibration, marginal
 from hpcrun.inference.draws import Draws
+from hpcrun.inference.groundwork import Groundwork
 from hpcrun.inference.intrinsic import SPIN_PRIORS, Points, intrinsic_space
 from hpcrun.inference.refinement import refine
 from hpcrun.inference.samples import complete, equal_weights
-from hpcrun.inference.stage import Stage, first_stage
+from hpcrun.inference.stage import Stage, first_stage, in_gr, own_groundwork
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.truth import true_values
 from hpcrun.inference.tuning import retuned
@@ -50,9 +53,19 @@ def check_task(task: Task, data: Data) -> None:
         raise InputError("the prior fixes every mass, spin and deviation: leave one free", ("prior",))
 
 
-def prepare(task: Task, pool: Pool, journal: Journal) -> Stage:
-    """The stage that all tasks of this ``stage_id`` share."""
-    return first_stage(Steps(pool, journal, [int(task.stage_id, 16)]), task, load_data(task.source))
+def gr_groundwork(task: Task, pool: Pool, journal: Journal) -> Groundwork:
+    """What all tasks of this ``groundwork_id`` share."""
+    steps = Steps(pool, journal, [int(task.groundwork_id, 16)])
+    return own_groundwork(steps, in_gr(task), load_data(task.source))
+
+
+def prepare(
+    task: Task, pool: Pool, journal: Journal, shared: Callable[[], Groundwork] | None = None
+) -> Stage:
+    """The stage that all tasks of this ``stage_id`` share. ``shared`` may stand in for ``gr_groundwork``."""
+    steps = Steps(pool, journal, [int(task.stage_id, 16)])
+    shared = shared or partial(journal.remember, "groundwork", partial(gr_groundwork, task, pool, journal))
+    return first_stage(steps, task, load_data(task.source), shared if task.groundwork_id else None)
 
 
 def finish(task: Task, stage: Stage, pool: Pool, journal: Journal) -> Result:
@@ -138,6 +151,7 @@ def _result(steps: Steps, task: Task, stage: Stage, data: Data, attempt: int) ->
             "extrinsic_samples_per_call": float(weights @ draws.values.used),
             "error_per_call": float(weights @ draws.values.error),
             "waveform_failures": int(draws.values.failed.sum()),
+            "started_from_gr": int(stage.borrowed),
             "weak_signal": int(problem.weak),
             "expected_missed_share": float(missed),
         },

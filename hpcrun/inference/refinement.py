@@ -13,6 +13,7 @@ import numpy as np
 from hpcrun.core.errors import RecoveryError
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
 from hpcrun.inference.draws import Draws, Round
+from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import Evaluation, Likelihood
 from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
 from hpcrun.inference.samples import supported
@@ -79,21 +80,21 @@ def _revisit(
     return np.array([new, _kept(plan.shares, plan.screen, np.vstack([densities.T, new]), ln_priors, seen)])
 
 
+def next_screen(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int]) -> Screen | None:
+    """The screen that has learnt from all the draws, if the model has one."""
+    if not likelihood.problem.glimpse:
+        return None
+    lesson = draws.joined(lambda each: each.seen), draws.ln_l, draws.posterior(priors)
+    networks = draws.screen.networks if draws.screen else (None, None)
+    works = [(taught, (network, *lesson, steps.rng.spawn(1)[0])) for network in networks]
+    return Screen(tuple(steps.map(likelihood, _fit, works)), draws.needs(priors), draws.ln_evidences)
+
+
 def _plan(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int]) -> _Plan:
-    parts, screen = draws.parts, None
+    parts, screen = draws.parts, draws.screen
     if draws.rounds:
-        weights = draws.posterior(priors)
-        parts += (_fitted(steps, likelihood, draws.cube, weights),)
-        if likelihood.problem.glimpse:
-            last, seen = draws.rounds[-1].screen, draws.joined(lambda each: each.seen)
-            items = [
-                (taught, (network, seen, draws.ln_l, weights, own))
-                for network, own in zip(
-                    last.networks if last else (None, None), steps.rng.spawn(2), strict=True
-                )
-            ]
-            ln_shares = np.log(draws.needs(priors) + 1e-300) - draws.ln_evidences
-            screen = Screen(tuple(steps.map(likelihood, _fit, items)), ln_shares)
+        parts += (_fitted(steps, likelihood, draws.cube, draws.posterior(priors)),)
+        screen = next_screen(steps, likelihood, draws, priors)
     shares = np.zeros(len(parts))
     shares[: draws.guards] = 0.08 * 3.0 ** np.arange(draws.guards) / (3.0 ** np.arange(draws.guards)).sum()
     fitted = 3.0 ** np.arange(len(parts) - draws.guards)[-3:]
@@ -121,8 +122,11 @@ def add_round(
         np.concatenate, zip(*done[:chunks], strict=True)
     )
     densities, proposals, typical = densities.T, proposals.T, np.full(len(cube), -1e300)
+    if plan.screen or draws.rounds:
+        typical = np.log(boost * proposals[-1]) + ((plan.screen or draws).ln_evidences - ln_priors).min(
+            axis=1
+        )
     if draws.rounds:
-        typical = np.log(boost * proposals[-1]) + (draws.ln_evidences - ln_priors).min(axis=1)
         part, own = np.hstack(done[chunks:])
         densities = np.hstack([np.vstack([draws.densities, part]), densities])
         proposals = np.hstack([np.vstack([draws.proposals, own]), proposals])
@@ -130,7 +134,7 @@ def add_round(
     columns = steps.batch(likelihood, "precise" if precise else "rough", cube[order], typical[order])
     values = Evaluation(*(column[np.argsort(order)] for column in columns))
     new = Round(plan.shares, plan.screen, count * chunks, precise, cube, ln_priors, seen, chances, values)
-    return Draws(plan.parts, draws.guards, (*draws.rounds, new), densities, proposals)
+    return Draws(plan.parts, draws.guards, plan.screen, (*draws.rounds, new), densities, proposals)
 
 
 def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.ndarray) -> Proposal:
@@ -180,16 +184,18 @@ def pilot(
 
 
 def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], wanted: float) -> Draws:
-    """Precise rounds until the posteriors under ``priors`` support ``wanted`` samples, on average."""
+    """Precise rounds until the posterior under one of ``priors`` supports ``wanted`` samples."""
     least, first = 256 * likelihood.problem.intrinsic.cube.main, len(draws.rounds)
     while True:
-        spent, have = sum(each.size for each in draws.rounds if each.precise), 0.0
+        spent, each = sum(one.size for one in draws.rounds if one.precise), np.zeros(len(ALL_PRIORS))
         if spent:
-            have = float(np.mean([supported(normalised(draws.ln_weights(prior))) for prior in priors]))
+            each = np.array([supported(normalised(draws.ln_weights(prior))) for prior in ALL_PRIORS])
+        have, own = each[priors].max(), sum(one.size for one in draws.rounds[first:])
         if have >= wanted:
             return draws
-        if sum(each.size for each in draws.rounds[first:]) > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):
+        if own > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):
             raise RecoveryError(f"{draws.calls} likelihood calls gave only {have:.0f} effective samples")
-        needed = (wanted - have) * spent / have + 64 if spent else least
-        size = int(np.clip(needed, least / 4, max(least, spent / 2)))
+        # A prior that has lagged in shared rounds does as well as the other once a round is all its own.
+        needed = (wanted - have) * spent / (have if own else each.max()) + 64 if spent else least
+        size = int(np.clip(needed, least / 8, max(least, spent / 2)))
         draws = add_round(steps, likelihood, draws, priors, size, precise=True)

@@ -22,6 +22,8 @@ SELECTIVITY = 8
 _LEAST_CHANCE = 0.01
 _POWER_QUANTILES = np.linspace(0.03, 0.97, 10)
 _DEPTH = 12  # below the posterior's mean, past which all ln L count as the same
+#: The phases tell the chirp mass, chi_eff and deviations. Without them, a network suits any deviation.
+_PLAIN_COORDINATES = ("across_2", "across_1", "cos_theta", "spin_2z", "mass_ratio")
 
 
 def glimpse_basis(spec: WaveformSpec, data: Data, carrier: Carrier) -> Basis:
@@ -53,20 +55,25 @@ def glimpses(basis: Basis, space: IntrinsicSpace, cube: np.ndarray) -> np.ndarra
         np.cos(turns),
         np.sin(turns),
     ]
-    return np.hstack([*columns, np.delete(cube[:, : space.cube.main], space.cube.periodic, 1)], dtype="f4")
+    plain = [index for index, name in enumerate(space.names) if name in _PLAIN_COORDINATES]
+    return np.hstack([*columns, cube[:, plain]], dtype="f4")
 
 
 @dataclass(frozen=True)
 class Screen:
-    """``ln_shares`` of the spin priors' densities turn a likelihood into a density of the posterior."""
+    """It aims at the posteriors under the spin priors, which have ``ln_evidences``, mixed by ``needs``."""
 
     networks: tuple[Network, ...]
-    ln_shares: np.ndarray
+    needs: np.ndarray
+    ln_evidences: np.ndarray
+
+    def ln_l(self, seen: np.ndarray) -> np.ndarray:
+        return ln_sum(np.array([network(seen) for network in self.networks])) - np.log(len(self.networks))
 
     def chances(self, seen: np.ndarray, ln_priors: np.ndarray, proposal: np.ndarray) -> np.ndarray:
         """Of points with the glimpses ``seen``, which were drawn with the density ``proposal``."""
-        ln_l = ln_sum(np.array([network(seen) for network in self.networks])) - np.log(len(self.networks))
-        ln_weights = ln_l + ln_sum((ln_priors + self.ln_shares).T) - np.log(SELECTIVITY * proposal)
+        ln_shares = np.log(self.needs + 1e-300) - self.ln_evidences
+        ln_weights = self.ln_l(seen) + ln_sum((ln_priors + ln_shares).T) - np.log(SELECTIVITY * proposal)
         return np.maximum(np.exp(0.85 * np.fmin(ln_weights, 0)), _LEAST_CHANCE)
 
 

@@ -11,13 +11,14 @@ from functools import partial
 
 import numpy as np
 
+from hpcrun.core.conversions import newtonian_cycles
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
 from hpcrun.gw.harmonics import row
 from hpcrun.gw.projection import optimal_snrs
 from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, quadrupole_only
 from hpcrun.inference.dephasing import Dephasing, make_dephasing
-from hpcrun.inference.guess import FAINT, Signal, best_scores, measured, newtonian_cycles
+from hpcrun.inference.guess import FAINT, Signal, best_scores, measured
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.nested import Exploration, explore
 from hpcrun.inference.overlaps import Filter, make_filter, reach, time_step

@@ -1,120 +1,61 @@
-"""The stage of a recovery that all spin priors share: search, tuning, sampling and best fit."""
+"""The stage of a recovery that all spin priors share: groundwork, most of the sampling, and the best fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from hpcrun.core.specs import Task
+from hpcrun.core.specs import Model, Task
 from hpcrun.gw.data import Data
-from hpcrun.inference import background
+from hpcrun.inference.borrowing import borrowed, near_gr
 from hpcrun.inference.draws import Draws
-from hpcrun.inference.exploration import explore_orientations
-from hpcrun.inference.guess import FAINT, first_guess
+from hpcrun.inference.groundwork import Groundwork, find_signal, lay_groundwork
 from hpcrun.inference.intrinsic import ALL_PRIORS, SPIN_PRIORS, intrinsic_space
-from hpcrun.inference.likelihood import Accuracy, Likelihood
+from hpcrun.inference.likelihood import Likelihood
 from hpcrun.inference.optimum import Optimum, optimise
-from hpcrun.inference.problem import Problem, make_problem
-from hpcrun.inference.proposal import Blend, Box
-from hpcrun.inference.refinement import add_round, pilot, refine
-from hpcrun.inference.search import Found, search
+from hpcrun.inference.refinement import refine
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.tuning import example_count, retuned, tune
-
-_ROUGH = Accuracy(nodes=0.15, time=0.05, integral=0.11)
-_SHARED_SAMPLES = 0.87  # of those wanted, on average over the spin priors; each adds what it still lacks
 
 
 @dataclass(frozen=True)
 class Stage:
-    """``unsearched`` is the prior probability of the region in which no other peak was looked for."""
+    """``unsearched`` and ``exploration_calls`` are the groundwork's, which may be ``borrowed`` from GR."""
 
     likelihood: Likelihood
     draws: Draws
     optimum: Optimum
     unsearched: float
     exploration_calls: int
+    borrowed: bool
 
 
-def first_stage(steps: Steps, task: Task, data: Data) -> Stage:
-    spec, prior = task.model.waveform, replace(task.prior, name="", spin=SPIN_PRIORS[0])
-    space = intrinsic_space(spec, prior, data)
-    guess = steps.step("guess", lambda _: first_guess(task, data))
-    found = steps.step("search", lambda own: search(own, spec, space, data, guess))
-    problem = make_problem(spec, prior, space, data, found.signal)
-    first = steps.step("tuning", lambda own: _first_likelihood(own, problem, data, found))
-    rough, start, calls = steps.step("exploration", lambda own: _explored(own, first, found, data))
-    piloted, draws = steps.step("pilot", lambda own: _piloted(own, rough, start, found, data))
-    likelihood, draws, unsearched = steps.step(
-        "final tuning", lambda own: _final_likelihood(own, piloted, draws, found, data)
+def in_gr(task: Task) -> Task:
+    """The task with only what its ``groundwork_id`` covers: no deviations, and no choice of spin prior."""
+    spec = task.model.waveform
+    ranges = {k: v for k, v in task.prior.ranges.items() if k not in (d.name for d in spec.deviations)}
+    prior = replace(task.prior, name="", spin=SPIN_PRIORS[0], ranges=ranges)
+    return replace(task, model=Model("", replace(spec, deviations=())), prior=prior)
+
+
+def own_groundwork(
+    steps: Steps, task: Task, data: Data, shared: Callable[[], Groundwork] | None = None
+) -> Groundwork:
+    """``shared`` gives the groundwork in GR, which is borrowed if the data lie near GR."""
+    space = intrinsic_space(task.model.waveform, task.prior, data)
+    found = find_signal(steps, task, space, data)
+    if shared and near_gr(found, space):
+        plain = shared()
+        if lent := steps.step("borrowing", lambda own: borrowed(own, task, space, data, found, plain)):
+            return lent
+    return lay_groundwork(steps, task, space, data, found)
+
+
+def first_stage(steps: Steps, task: Task, data: Data, shared: Callable[[], Groundwork] | None) -> Stage:
+    task = replace(task, prior=replace(task.prior, name="", spin=SPIN_PRIORS[0]))
+    ground = (
+        shared()
+        if shared and not task.model.waveform.deviations
+        else own_groundwork(steps, task, data, shared)
     )
-    wanted = _SHARED_SAMPLES * task.sampler.effective_samples
-    draws = steps.step("refinement", lambda own: refine(own, likelihood, draws, ALL_PRIORS, wanted))
-    optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, found, data, task))
-    return Stage(likelihood, draws, optimum, unsearched, found.exploration.calls + calls)
-
-
-def _settled(problem: Problem, found: Found) -> bool:
-    """Whether the search's samples are close enough to the posterior for the first tuning to be the last."""
-    space = problem.intrinsic
-    return space.face_on and found.power == 1 and not space.nuisances and not space.samples_phase
-
-
-def _first_likelihood(steps: Steps, problem: Problem, data: Data, found: Found) -> Likelihood:
-    examples = found.exploration.examples(example_count(problem), 0.7 * found.power, steps.rng)
-    whole = Box.whole(len(problem.intrinsic.names))
-    accuracy = Accuracy() if _settled(problem, found) else _ROUGH
-    part = tune(steps, problem, data, whole, problem.signal, examples, accuracy)
-    return Likelihood(problem, accuracy, (part,))
-
-
-def _explored(
-    steps: Steps, likelihood: Likelihood, found: Found, data: Data
-) -> tuple[Likelihood, Draws, int]:
-    """The likelihood and the proposals that the refinement starts from, and the calls that they took.
-
-    The search's statistic is blind to precession, higher modes and a sampled phase, so with those dynesty
-    runs again. A weak signal shows none of them, and would only lead it to lucky values.
-    """
-    space, rng = likelihood.problem.intrinsic, steps.rng
-    guards = (found.box, found.exploration.cloud(space.cube, 0.4 * found.power, 6, rng))
-    draws = Draws((*guards, found.exploration.cloud(space.cube, 0.85 * found.power, 8, rng)), len(guards))
-    if space.face_on and not space.samples_phase:
-        return likelihood, draws, 0
-    if found.signal.snr < FAINT:
-        tried = add_round(steps, likelihood, draws, ALL_PRIORS, 1024, precise=False)
-        if tried.ln_evidences.max() < background.STRONG_LN_EVIDENCE - 1:
-            return likelihood, tried, 0
-    likelihood, exploration = explore_orientations(steps, likelihood, found, data)
-    clouds = exploration.cloud(space.cube, 0.4, 6, rng), exploration.cloud(space.cube, 0.85, 8, rng)
-    return likelihood, Draws((*guards, *clouds), len(guards) + 1), exploration.calls
-
-
-def _piloted(
-    steps: Steps, likelihood: Likelihood, draws: Draws, found: Found, data: Data
-) -> tuple[Likelihood, Draws]:
-    """Rough rounds. If they are noisy, tune again on what they found, and forget their lucky values."""
-    main = likelihood.problem.intrinsic.cube.main
-    size, wanted = (512, 60) if _settled(likelihood.problem, found) else (256 * main, 100 * main)
-    draws = pilot(steps, likelihood, draws, ALL_PRIORS, size, wanted)
-    for _ in range(2):
-        if draws.noisy:
-            likelihood = retuned(steps, likelihood, draws, data, replace(_ROUGH, effort=2))
-            afresh = Draws((*draws.parts[: draws.guards], draws.parts[-1]), draws.guards)
-            draws = pilot(steps, likelihood, afresh, ALL_PRIORS, size, wanted)
-    return likelihood, draws
-
-
-def _final_likelihood(
-    steps: Steps, likelihood: Likelihood, draws: Draws, found: Found, data: Data
-) -> tuple[Likelihood, Draws, float]:
-    """The likelihood at full accuracy, the draws to go on from, and ``Stage.unsearched``."""
-    space, ln_evidence = likelihood.problem.intrinsic, draws.ln_evidences.min()
-    if ln_evidence >= background.STRONG_LN_EVIDENCE:
-        if likelihood.accuracy != Accuracy():
-            likelihood = retuned(steps, likelihood, draws, data, Accuracy(effort=1 if space.face_on else 2))
-        return likelihood, draws, 1.0
-    boxes, unsearched = background.slabs(space, found.box, ln_evidence, steps.rng)
-    parts = tuple(replace(likelihood.parts[0], box=box) for box in (found.box, *boxes))
-    weak = Likelihood(replace(likelihood.problem, weak=True), Accuracy(), parts)
-    everywhere = Blend([(1 / len(parts), part.box) for part in parts])
-    first = Blend([(0.5, everywhere), (0.5, draws.parts[-1])])
-    wide = Draws((everywhere, *draws.parts[1 : draws.guards], first), draws.guards)
-    return retuned(steps, weak, draws, data, Accuracy()), wide, unsearched
+    likelihood, wanted = ground.likelihood, task.sampler.effective_samples
+    draws = steps.step("refinement", lambda own: refine(own, likelihood, ground.draws, ALL_PRIORS, wanted))
+    optimum = steps.step("optimum", lambda own: optimise(own, likelihood, draws, ground.found, data, task))
+    return Stage(likelihood, draws, optimum, ground.unsearched, ground.calls, ground.borrowed)

@@ -6,18 +6,18 @@ import numpy as np
 
 from hpcrun.gw.data import Data
 from hpcrun.inference import background
-from hpcrun.inference.annealing import Weighted, learn_extrinsic_set
 from hpcrun.inference.basis import first_nodes, make_basis, make_carrier
 from hpcrun.inference.draws import Draws
-from hpcrun.inference.extrinsic import ExtrinsicSet
+from hpcrun.inference.extrinsic import ExtrinsicSets
 from hpcrun.inference.guess import FAINT, Signal
 from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import Accuracy, Likelihood, Part
 from hpcrun.inference.nodes import refine_nodes
-from hpcrun.inference.overlaps import Overlaps, make_filter, time_step
+from hpcrun.inference.overlaps import Filter, Overlaps, make_filter, time_step
 from hpcrun.inference.problem import Problem, arrival_times
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.scatter import learn_sky
+from hpcrun.inference.sets import Known, learn_extrinsic_sets
 from hpcrun.inference.sky import Sky
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import resample, tempered
@@ -27,25 +27,18 @@ _MOST_FINER_WEIGHTS = 4_000_000
 
 def extrinsic_samples(
     steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float,
-    known: Weighted | None = None,
-) -> ExtrinsicSet | Sky:  # fmt: skip
+    known: Known | None = None,
+) -> ExtrinsicSets | Sky:  # fmt: skip
     """What ``integrate`` needs for templates like those of ``overlaps``."""
     if problem.scattered:
         return learn_sky(problem.extrinsic, overlaps, problem.setting, problem.table, steps.rng)
-    return learn_extrinsic_set(steps, problem, overlaps, effort, tolerance, known)
+    return learn_extrinsic_sets(steps, problem, overlaps, effort, tolerance, known)
 
 
-def tune(
-    steps: Steps,
-    problem: Problem,
-    data: Data,
-    box: Box,
-    signal: Signal,
-    examples: np.ndarray,
-    accuracy: Accuracy,
-    known: Weighted | None = None,
-) -> Part:
-    """A part with the carrier of ``signal``, whose nodes and extrinsic set suit the ``examples``."""
+def tuned_filter(
+    steps: Steps, problem: Problem, data: Data, signal: Signal, examples: np.ndarray, accuracy: Accuracy
+) -> Filter:
+    """A filter with the carrier of ``signal``, whose nodes suit the ``examples``."""
     points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
     basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
     # What the model leaves of a loud injection overlaps with the interpolation's error, as noise does.
@@ -59,7 +52,22 @@ def tune(
     if (problem.intrinsic.precessing or problem.weak) and accuracy.nodes < 0.1 and parts > 1:
         finer = make_filter(basis.subdivided(data, parts), data, data.strain, times, step)
         tuned = replace(tuned, finer=(1.5 * tolerance, finer))
-    overlaps, _ = tuned.overlaps(points)
+    return tuned
+
+
+def tune(
+    steps: Steps,
+    problem: Problem,
+    data: Data,
+    box: Box,
+    signal: Signal,
+    examples: np.ndarray,
+    accuracy: Accuracy,
+    known: Known | None = None,
+) -> Part:
+    """A part whose filter and extrinsic set suit the ``examples``."""
+    tuned = tuned_filter(steps, problem, data, signal, examples, accuracy)
+    overlaps, _ = tuned.overlaps(problem.intrinsic.points(examples))
     return Part(
         box,
         tuned,

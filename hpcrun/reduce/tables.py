@@ -141,19 +141,22 @@ def _add_pairs(rows: Mapping[str, Rows], loaded: Sequence[_Loaded]) -> None:
         rows[table].add(_labels(a.item) | pair | jsd_columns(a.marginals, b.marginals, names))
 
 
-def _numbers(result: Result) -> dict[str, float]:
-    names = (*_NUMBERS, "own_cpu_seconds", "shared_cpu_seconds")
-    return {name: float(getattr(result, name)) for name in names} | {"snr": result.network_snr}
+def _numbers(result: Result) -> dict[str, Any]:
+    numbers = {name: float(getattr(result, name)) for name in (*_NUMBERS, "own_cpu_seconds")}
+    return numbers | {"snr": result.network_snr, "shared_cpu_seconds": result.shared_cpu_seconds}
 
 
 def _add_recoveries(rows: Rows, items: Collection[Item], numbers: Mapping, first_folder: Path) -> None:
     """A shared stage's cost is split among its finished tasks, so that the column sums to what was spent."""
-    sharers = Counter((item.folder, item.entry.stage_id) for item in items if item.status == OK)
+    done = ((item.folder, numbers[key(item.entry)]) for item in items if item.status == OK)
+    sharers = Counter((folder, stage) for folder, own in done for stage in own["shared_cpu_seconds"])
     for item in items:
         row: dict[str, Any] = _labels(item) | {"status": item.status, "file": None}
         if item.status == OK:
             row |= numbers[key(item.entry)]
-            shared = row["shared_cpu_seconds"] / sharers[item.folder, item.entry.stage_id]
+            shared = sum(
+                cost / sharers[item.folder, stage] for stage, cost in row.pop("shared_cpu_seconds").items()
+            )
             row |= {
                 "cpu_seconds": row["own_cpu_seconds"] + shared,
                 "file": os.path.relpath(item.path, first_folder),

@@ -88,7 +88,8 @@ def _is_done(folder: Path, task: Task, recipe: Recipe) -> bool:
 
 def _job(task: Task, recipe: Recipe) -> Job:
     timers = task.sampler.checkpoint_seconds, task.sampler.stall_timeout
-    return Job(task.id, task.name, task, task.stage_id, recipe.cost(task), *timers)
+    stages = tuple(filter(None, (task.groundwork_id, task.stage_id)))
+    return Job(task.id, task.name, task, stages, recipe.cost(task), *timers)
 
 
 def _check_once(folder: Path, tasks: Sequence[Task], recipe: Recipe) -> None:
@@ -120,7 +121,7 @@ def conduct(crew: Crew, folder: Path, tasks: Sequence[Task], recipe: Recipe, opt
                 f"Running {len(jobs)} of {len(chosen)} tasks ({len(done)} done before) on {workers} "
                 f"worker{'s' * (workers > 1)}; about {duration(sum(job.cost for job in jobs))} of CPU time"
             )
-            later = [job.stage for job in unfinished if job.id not in chosen_ids]
+            later = [stage for job in unfinished if job.id not in chosen_ids for stage in job.stages]
             done |= run_jobs(crew, folder, recipe.work, jobs, options.pool, later)
         failures = read_failures(folder)
         for task_id in done & failures.keys():

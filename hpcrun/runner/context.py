@@ -1,8 +1,9 @@
-"""What a work function is handed: a pool, its shared stage, and a journal."""
+"""What a work function is handed: a pool, its shared stages, and a journal."""
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -27,7 +28,7 @@ class Link(Protocol):
 
     def convene(self, helpers: list[int]) -> "GroupPool": ...
 
-    def stage_ready(self) -> None: ...
+    def stage_ready(self, stage: str) -> None: ...
 
 
 def job_checkpoint(folder: Path, job_id: str) -> Path:
@@ -46,22 +47,38 @@ class Context:
         self._link = link
         self._beat = beat
         self._journals: list[FileJournal] = []
+        self._costs: dict[str, float] = {}
         self._saved_at = time.monotonic()
         self.folder = order.blame.folder
         self.pool = GrowingPool(link.offers, link.convene)
 
-    def stage(self, compute: Callable[[FileJournal], Value]) -> tuple[Value, float]:
-        """The value of the job's shared stage and its whole CPU time, computed unless a checkpoint has it."""
-        journal = self._open(stage_checkpoint(self.folder, self._order.job.stage))
-        value_and_cost = journal.remember("stage", lambda: (compute(journal), journal.cpu_seconds))
-        if self._order.keep_stage:
+    def stage(self, name: str, compute: Callable[[FileJournal], Value]) -> tuple[Value, dict[str, float]]:
+        """The value of one of the job's stages, computed unless a checkpoint has it.
+
+        With it come the CPU seconds of this stage, and of each that ``compute`` asked for in turn.
+        """
+        outer, self._costs = self._costs, {}
+        with self._charging(stage_checkpoint(self.folder, name)) as journal:
+            value, costs = journal.remember(
+                "stage", lambda: (compute(journal), self._costs | {name: journal.cpu_seconds})
+            )
+        self._costs = outer | costs
+        if name in self._order.kept:
             journal.save()
-            self._link.stage_ready()
-        return value_and_cost
+            self._link.stage_ready(name)
+        return value, costs
 
     def journal(self) -> FileJournal:
         """The job's own journal, whose CPU time counts from this call."""
         return self._open(job_checkpoint(self.folder, self._order.job.id))
+
+    @contextmanager
+    def _charging(self, path: Path) -> Iterator[FileJournal]:
+        """A journal inside the open ones, whose clocks stand still meanwhile."""
+        with ExitStack() as stack:
+            for journal in self._journals:
+                stack.enter_context(journal.paused())
+            yield self._open(path)
 
     def _open(self, path: Path) -> FileJournal:
         journal = FileJournal(path, self._after_step, self.pool.cpu_seconds)

@@ -107,7 +107,7 @@ class SoloCrew(Crew):
     def convene(self, helpers: list[int]) -> NoReturn:
         raise ValueError("a lone worker has no helpers")
 
-    def stage_ready(self) -> None:
+    def stage_ready(self, stage: str) -> None:
         """No other job starts before this one ends."""
 
 

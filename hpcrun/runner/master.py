@@ -40,8 +40,8 @@ class _Master:
             if not self._schedule.teams:
                 return
             match self._crew.receive():
-                case (leader, StageReady()):
-                    self._schedule.stage_ready(leader)
+                case (leader, StageReady(stage)):
+                    self._schedule.stage_ready(leader, stage)
                 case (leader, Returned() | Raised() as ending):
                     self._record(self._schedule.finish(leader), ending, progress, display)
             self._watch_for_deaths()
@@ -53,7 +53,8 @@ class _Master:
             progress.start(job, len(team.ranks))
             if rank == leader:
                 blame = replace(blame, stall_timeout=job.stall_timeout)
-                self._crew.send(rank, Lead(self._work, job, blame, keep_stage=self._wanted[job.stage] > 1))
+                kept = tuple(stage for stage in job.stages if self._wanted[stage] > 1)
+                self._crew.send(rank, Lead(self._work, job, blame, kept))
             else:
                 self._crew.send(rank, Help(self._work.imports, leader, blame))
 
@@ -75,9 +76,10 @@ class _Master:
                 write_failure(self._folder, Failure(job.id, "error", message, traceback))
                 job_checkpoint(self._folder, job.id).unlink(missing_ok=True)
                 display.advance(f"FAILED {job.name}: {message}", important=True)
-        self._wanted[job.stage] -= 1
-        if not self._wanted[job.stage]:
-            stage_checkpoint(self._folder, job.stage).unlink(missing_ok=True)
+        for stage in job.stages:
+            self._wanted[stage] -= 1
+            if not self._wanted[stage]:
+                stage_checkpoint(self._folder, stage).unlink(missing_ok=True)
 
     def _watch_for_deaths(self) -> None:
         """End the run if a rank has crashed: srun without -K1 leaves the others running."""
@@ -100,7 +102,7 @@ def run_jobs(
 
     The caller has locked ``folder``. ``later_stages`` are wanted by jobs that are left for another run.
     """
-    wanted = Counter([*(job.stage for job in jobs), *later_stages])
+    wanted = Counter([*(stage for job in jobs for stage in job.stages), *later_stages])
     master = _Master(crew, folder, work, Schedule(jobs, crew.ranks, pool), wanted)
     with (
         Progress(folder, jobs, len(crew.ranks)) as progress,

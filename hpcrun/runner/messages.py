@@ -13,13 +13,14 @@ from hpcrun.core.errors import InputError
 class Job:
     """A long piece of work. ``id`` names its files, and ``cost`` is a guess at its CPU seconds.
 
-    Jobs with the same ``stage`` begin with the same computation, which is done once.
+    Each of ``stages`` is a computation that is done once for all the jobs that name it. A later one may
+    build on those before it.
     """
 
     id: str
     name: str
     payload: Any
-    stage: str
+    stages: tuple[str, ...]
     cost: float = 1.0
     checkpoint_seconds: float = 600
     stall_timeout: float = 3600
@@ -65,12 +66,12 @@ class Call:
 
 @dataclass(frozen=True)
 class Lead:
-    """Do a job. ``keep_stage`` says that another job will want its stage."""
+    """Do a job. ``kept`` are those of its stages that another job will want."""
 
     work: Work
     job: Job
     blame: Blame
-    keep_stage: bool
+    kept: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class StageReady:
-    pass
+    stage: str
 
 
 @dataclass(frozen=True)

@@ -121,8 +121,8 @@ class _Worker:
             self._mailbox.send(helper, ORDERS, Join(ranks))
         return self._pool(ranks)
 
-    def stage_ready(self) -> None:
-        self._mailbox.send(_MASTER, REPORTS, StageReady())
+    def stage_ready(self, stage: str) -> None:
+        self._mailbox.send(_MASTER, REPORTS, StageReady(stage))
 
     def _pool(self, ranks: tuple[int, ...]) -> "GroupPool":
         from hpcrun.runner.group import GroupPool  # schwimmbad is slow to import

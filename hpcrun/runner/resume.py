@@ -40,6 +40,9 @@ def tidy(folder: Path, unfinished: Sequence[Job]) -> None:
             remove_partial_files(folder / name)
         stored = {*(folder / CHECKPOINTS).glob("*.task"), *(folder / CHECKPOINTS).glob("*.stage")}
         for job in unfinished if stored else ():
-            stored -= {job_checkpoint(folder, job.id), stage_checkpoint(folder, job.stage)}
+            stored -= {
+                job_checkpoint(folder, job.id),
+                *(stage_checkpoint(folder, each) for each in job.stages),
+            }
         for path in stored:
             path.unlink()

@@ -4,12 +4,15 @@ import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from hpcrun.runner.messages import Job
 
 # An automatic pool stops growing at this size, or when a further rank would get less work than this.
 LARGEST_POOL = 8
 SMALLEST_SHARE_SECONDS = 5.0
+
+_Entry = tuple[int, int, Job]  # the turn of a job's first stage, and its own
 
 
 @dataclass
@@ -23,21 +26,21 @@ class Team:
 class Schedule:
     """``pool`` is the number of ranks a job, or None to lend idle ranks to running jobs.
 
-    Of the jobs that share a stage, one starts, and the rest wait until it has stored the stage.
+    Of the jobs that share a stage, one claims it, and the rest wait until it is stored. They then go first,
+    so that stages do not pile up on the disk.
     """
 
     def __init__(self, jobs: Sequence[Job], ranks: Iterable[int], pool: int | None) -> None:
         self.teams: dict[int, Team] = {}
         self._pool = pool
         self._idle = deque(ranks)
-        self._ready: list[tuple[float, int, Job]] = []
-        self._held: dict[str, deque[tuple[float, int, Job]]] = {}
-        for entry in sorted((-job.cost, index, job) for index, job in enumerate(jobs)):
-            if entry[2].stage in self._held:
-                self._held[entry[2].stage].append(entry)
-            else:
-                self._held[entry[2].stage] = deque()
-                self._ready.append(entry)  # in order, and so a heap
+        self._ready: list[_Entry] = []
+        self._waiting: dict[str, list[_Entry]] = {}  # for each stage that a job has claimed
+        self._claims: dict[str, list[str]] = {}
+        self._stored: set[str] = set()
+        turns: dict[str, int] = {}
+        for index, job in enumerate(sorted(jobs, key=lambda job: -job.cost)):
+            self._admit((turns.setdefault(job.stages[0], index), index, job))
 
     def assign(self) -> Iterator[tuple[int, Team]]:
         """Put idle ranks to work. Yields each with its team, which it leads if it is the team's first."""
@@ -50,17 +53,34 @@ class Schedule:
         while self._pool is None and self._idle and (neediest := self._neediest()):
             yield self._enlist(neediest)
 
-    def stage_ready(self, leader: int) -> None:
-        for entry in self._held.pop(self.teams[leader].job.stage, ()):
-            heapq.heappush(self._ready, entry)
+    def stage_ready(self, leader: int, stage: str) -> None:
+        """The job has stored ``stage``, and no longer needs those before it."""
+        self._stored.add(stage)
+        self._release(self.teams[leader].job, stage)
 
     def finish(self, leader: int) -> Job:
-        """Free a team. If it has not announced its stage, the next job of that stage may try."""
+        """Free a team. The next job may try a stage that it has not announced."""
         team = self.teams.pop(leader)
         self._idle.extendleft(reversed(team.ranks))
-        if held := self._held.get(team.job.stage):
-            heapq.heappush(self._ready, held.popleft())
+        self._release(team.job, team.job.stages[-1])
+        del self._claims[team.job.id]
         return team.job
+
+    def _admit(self, entry: _Entry) -> None:
+        job = entry[2]
+        needed = list(takewhile(lambda stage: stage not in self._stored, reversed(job.stages)))
+        if claimed := next((stage for stage in needed if stage in self._waiting), None):
+            self._waiting[claimed].append(entry)
+        else:
+            self._waiting |= {stage: [] for stage in needed}
+            self._claims[job.id] = needed
+            heapq.heappush(self._ready, entry)
+
+    def _release(self, job: Job, last: str) -> None:
+        claims, passed = self._claims[job.id], job.stages[: job.stages.index(last) + 1]
+        self._claims[job.id] = [stage for stage in claims if stage not in passed]
+        for entry in sorted(e for stage in claims if stage in passed for e in self._waiting.pop(stage)):
+            self._admit(entry)
 
     def _enlist(self, team: Team) -> tuple[int, Team]:
         team.ranks.append(self._idle.popleft())

@@ -42,7 +42,6 @@ class Entry:
     group: str
     grid: Mapping[str, float]
     id: str
-    stage_id: str
     file: str
     baseline: str | None = None
 
@@ -81,7 +80,7 @@ def result_file(task: Task) -> str:
 def entry_of(task: Task) -> Entry:
     source = task.source
     names = (task.campaign, source.name, task.model.name, task.prior.name, source.group)
-    return Entry(*names, dict(source.grid), task.id, task.stage_id, result_file(task), task.model.baseline)
+    return Entry(*names, dict(source.grid), task.id, result_file(task), task.model.baseline)
 
 
 def write_record(path: Path, record: Mapping[str, Any], *, sync: bool = True) -> None:

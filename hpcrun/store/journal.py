@@ -6,7 +6,8 @@ its work is done again.
 
 import hashlib
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -63,6 +64,17 @@ class FileJournal:
     def cpu_seconds(self) -> float:
         """The CPU time since the journal was opened, and that of earlier runs up to their checkpoint."""
         return self._clock() - self._origin
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the time spent meanwhile out of ``cpu_seconds``."""
+        clock, now = self._clock, self._clock()
+        self._clock = lambda: now
+        try:
+            yield
+        finally:
+            self._clock = clock
+            self._origin += clock() - now
 
     def remember(self, name: str, compute: Callable[[], Value]) -> Value:
         steps, seen = self._inside, self._seen

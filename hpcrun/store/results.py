@@ -37,10 +37,9 @@ _NUMBERS = (
     "audit_error",
     "network_snr",
     "parameter_count",
-    "shared_cpu_seconds",
     "own_cpu_seconds",
 )
-_OBJECTS = ("task", "truth", "best_fit", "prior_bounds", "diagnostics")
+_OBJECTS = ("task", "truth", "best_fit", "prior_bounds", "diagnostics", "shared_cpu_seconds")
 _LIBRARIES = ("lalsuite", "pycbc", "dynesty", "numpy", "scipy", "numba", "h5py")
 
 

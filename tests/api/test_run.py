@@ -40,7 +40,8 @@ def serial(tmp_path_factory):
 
 def test_tasks_share_a_stage_and_its_cost(serial):
     uniform, ball = results(serial[1]).values()
-    assert uniform.shared_cpu_seconds == ball.shared_cpu_seconds > ball.own_cpu_seconds > 0
+    assert uniform.shared_cpu_seconds == ball.shared_cpu_seconds
+    assert ball.shared_cpu_seconds[ball.task.stage_id] > ball.own_cpu_seconds > 0
     assert not np.array_equal(uniform.posterior["chi_eff"], ball.posterior["chi_eff"])
 
 

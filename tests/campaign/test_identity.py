@@ -100,3 +100,18 @@ def test_only_spin_priors_share_a_stage(tmp_path):
     assert tasks["one/gr/a"].stage_id == tasks["one/gr/b"].stage_id
     assert len({task.stage_id for task in tasks.values()}) == 4
     assert len({task.id for task in tasks.values()}) == 6
+
+
+def test_deviations_of_one_precessing_model_share_their_groundwork(tmp_path):
+    assert not any(task.groundwork_id for task in tasks_of(tmp_path).values())
+    precessing = [VARIANTS + "\n", *[("IMRPhenomD", "IMRPhenomXP")] * 2]
+    tasks = tasks_of(tmp_path, *precessing)
+    shared = {name for name, task in tasks.items() if task.groundwork_id == tasks["one/gr/a"].groundwork_id}
+    assert shared == {"one/gr/a", "one/gr/b", "one/ppe/a", "one/ppe/b"}
+    edited = tasks_of(tmp_path, *precessing, ("[-1, 1]", "[-2, 2]"), ("  gr:", "  renamed:"))
+    assert edited["one/ppe/a"].groundwork_id == tasks["one/ppe/a"].groundwork_id
+    for edit in (("[10, 80]", "[10, 81]"), "seed: 2", ("IMRPhenomXP\n", "IMRPhenomXPHM\n")):
+        assert (
+            tasks_of(tmp_path, *precessing, edit)["one/ppe/a"].groundwork_id
+            != tasks["one/ppe/a"].groundwork_id
+        )

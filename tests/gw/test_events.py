@@ -6,7 +6,7 @@ import lal
 import lalframe
 import numpy as np
 import pytest
-from pycbc.filter import matched_filter
+from pycbc.filter import highpass, matched_filter
 from pycbc.psd import from_txt, welch
 from pycbc.types import TimeSeries
 from pycbc.waveform import get_fd_waveform
@@ -49,6 +49,12 @@ def conditioned(monkeypatch):
 @pytest.fixture(scope="module")
 def template():
     return load_data(injected(names=("H1",)))
+
+
+def test_the_high_pass_is_pycbcs():
+    values = noise(0, 4)
+    expected = highpass(TimeSeries(values, 1 / RATE), 15).numpy()
+    np.testing.assert_array_equal(events.high_pass(values, RATE, 15), expected)
 
 
 def test_the_window_is_tukeys():

@@ -139,7 +139,32 @@ def test_one_set_finds_the_sky_of_either_orientation(monkeypatch):
     assert min(worse_side() for _ in range(3)) > 550
     monkeypatch.setattr(annealing, "_CLIMBING", np.inf)  # the control: shares by evidence from the start
     monkeypatch.setattr(annealing, "_LEAST_SHARE", 0)
+    monkeypatch.setattr(annealing, "template_kinds", lambda overlaps: np.zeros(48, int))
     assert any(worse_side() < 540 for _ in range(10))
+
+
+def test_a_set_for_each_kind_of_template_gives_the_same_integrals_from_fewer_samples():
+    changes = BINARY | {"luminosity_distance": None, "network_snr": 18}
+    chosen = task("IMRPhenomXHM", injected("IMRPhenomXHM", band=BAND, **changes), prior(**BINARY))
+    data, spec, steps = load_data(chosen.source), chosen.model.waveform, Steps(SerialPool(), NoJournal(), [1])
+    space = intrinsic_space(spec, chosen.prior, data)
+    problem = make_problem(spec, chosen.prior, space, data, first_guess(chosen, data))
+    cube = np.full((600, len(space.names)), 0.5)
+    cube[:, space.names.index("cos_theta")] = (1 + np.resize([-0.9, -0.5, 0.5, 0.9], 600)) / 2
+
+    def evaluated(known=None):
+        part = tune(
+            steps, problem, data, Box.whole(cube.shape[1]), problem.signal, cube[:16], Accuracy(), known
+        )
+        return Likelihood(problem, Accuracy(), (part,)).precise(steps.rng, cube, np.full(600, -np.inf))
+
+    common = evaluated()
+    apart = evaluated(common.extrinsic_draws(np.ones(600)))
+    assert len(set(common.kinds)) == 4
+    assert apart.used.mean() < 0.7 * common.used.mean()
+    means = [values.ln_l.reshape(-1, 4).mean(axis=0) for values in (common, apart)]
+    np.testing.assert_allclose(*means, atol=0.05)
+    assert np.ptp(means[0]) > 0.5  # the control: the kinds' own values differ
 
 
 def test_a_set_in_the_ratios_chart_gives_the_same_integral(monkeypatch):

@@ -39,7 +39,7 @@ class TwoModes:
             for share, at in ((0.8, MAIN), (0.2, MINOR))
         ]
         ln_l = np.logaddexp(*modes) - SIZE * np.log(WIDTH * np.sqrt(2 * np.pi))
-        return Evaluation(ln_l, *[np.zeros(len(cube))] * 4)
+        return Evaluation(ln_l, *[np.zeros(len(cube))] * 5)
 
 
 class OneLuckyDraw(Box):

@@ -25,7 +25,16 @@ from hpcrun.runner.messages import Work
 from hpcrun.store.atomic import write_text
 from hpcrun.store.folder import result_file
 
-DEFAULTS = {"steps": 2, "items": 4, "sleep": 0.0, "burn": 0.0, "cost": 1.0, "fault": "", "padding": 0}
+DEFAULTS = {
+    "steps": 2,
+    "items": 4,
+    "sleep": 0.0,
+    "burn": 0.0,
+    "cost": 1.0,
+    "fault": "",
+    "padding": 0,
+    "ground": "",
+}
 
 
 def digest(text):
@@ -40,7 +49,7 @@ def tasks_of(path):
         how = DEFAULTS | {key: script[key] for key in DEFAULTS if key in script} | own | {"script": str(path)}
         source, model = Source(name, Band(4, 20, 512, 20), (), 0.0), Model("m", WaveformSpec("none", how))
         for prior in script.get("priors", ["p"]):
-            ids = digest(f"{name}/{prior}"), digest(name)
+            ids = digest(f"{name}/{prior}"), digest(name), how["ground"] and digest(how["ground"])
             tasks.append(Task("stand-in", source, model, Prior(prior, {}), sampler, *ids))
     return tasks
 
@@ -86,11 +95,19 @@ def chain(name, seed, how, pool, journal):
 
 def work(task, context):
     how = task.model.waveform.arguments
-    stage, shared = context.stage(partial(chain, task.source.name, task.stage_id, how, context.pool))
+
+    def first_stage(journal):
+        seed = task.stage_id
+        if name := task.groundwork_id:
+            seed += context.stage(name, partial(chain, how["ground"], name, how, context.pool))[0]
+        return chain(task.source.name, seed, how, context.pool, journal)
+
+    stage, costs = context.stage(task.stage_id, first_stage)
     misbehave(how["fault"])
     journal = context.journal()
     samples = chain(task.name, stage + task.id, how, context.pool, journal)
-    result = {"name": task.name, "samples": samples, "shared": shared, "own": journal.cpu_seconds}
+    result = {"name": task.name, "samples": samples, "own": journal.cpu_seconds}
+    result |= {"shared": costs[task.stage_id], "ground": costs.get(task.groundwork_id)}
     write_text(context.folder / result_file(task), json.dumps(result) + "\n")
 
 

@@ -49,6 +49,22 @@ def test_only_keeps_the_stage_for_the_rest_and_a_rerun_does_nothing(tmp_path, se
     assert not campaign.checkpoints()
 
 
+def test_a_stage_within_stages_is_done_once_and_charged_once(tmp_path):
+    shape = {"priors": ["uniform", "ball"], "ground": "common", "steps": 5, "burn": 0.005, "cost": 50}
+    pooled, parted = (StandIn(tmp_path / name, "ab", **shape) for name in ("pooled", "parted"))
+    pooled.run("--workers", 3)
+    parted.run("--workers", 1, "--only", "b/*")
+    assert len(parted.checkpoints()) == 1
+    parted.run("--workers", 1)
+    assert pooled.samples() == parted.samples()
+    for campaign in (pooled, parted):
+        assert len(campaign.steps()) == (1 + 2 + 4) * 5
+        assert not campaign.checkpoints()
+    assert len({result["ground"] for result in parted.results().values()}) == 1
+    for result in parted.results().values():
+        assert all(0.1 < result[part] < 0.17 for part in ("ground", "shared", "own"))  # 5 x 4 x 5 ms each
+
+
 def test_a_pool_works_together_and_its_cpu_time_counts(tmp_path):
     shape = {"steps": 30, "items": 6, "burn": 0.002, "sleep": 0.01, "cost": 50}
     pooled, alone = (

@@ -113,6 +113,20 @@ def test_a_signal_checkpoints_and_no_step_is_lost(tmp_path, number, options, ran
     assert min(campaign.results()["a/m/p"][part] for part in ("shared", "own")) >= 0.04
 
 
+def test_a_signal_in_a_stage_within_a_stage_loses_no_step(tmp_path):
+    shape = {"steps": 10, "ground": "common"}
+    campaign = StandIn(tmp_path, "ab", sleep=0.03, burn=0.002, **shape)
+    with campaign.start("--workers", 1) as process:
+        wait_for(lambda: len(campaign.steps()) >= 5)
+        process.send_signal(signal.SIGUSR1)
+        finish(process, 75)
+    campaign.edit("ab", burn=0.002, **shape)
+    campaign.run("--workers", 1)
+    assert len(campaign.steps()) == 50
+    assert campaign.samples() == undisturbed(tmp_path, "ab", **shape)
+    assert all(0.08 <= campaign.results()["a/m/p"][part] < 0.14 for part in ("ground", "shared"))
+
+
 def test_twenty_kills_change_no_sample(tmp_path):
     shape = {"priors": ["uniform", "ball"], "steps": 60, "cost": 50}
     campaign = StandIn(tmp_path, "abc", **shape, sleep=0.01, sampler={"checkpoint_seconds": 0.02})

@@ -5,8 +5,8 @@ from hpcrun.runner.messages import Job
 from hpcrun.runner.schedule import LARGEST_POOL, Schedule
 
 
-def job(name, cost, stage=None):
-    return Job(name, name, None, stage or name, cost)
+def job(name, cost, stages=None):
+    return Job(name, name, None, tuple(stages or [name]), cost)
 
 
 def teams(schedule):
@@ -37,15 +37,39 @@ def test_a_fixed_pool_is_kept():
 
 
 def test_jobs_of_one_stage_wait_until_it_is_stored():
-    schedule = Schedule([job(name, 1, "stage") for name in "abc"], range(3), None)
+    schedule = Schedule([job(name, 1, "s") for name in "abc"], range(3), None)
     assert teams(schedule) == {"a": 1}
     schedule.finish(0)  # it failed
     assert teams(schedule) == {"b": 1}
-    schedule.stage_ready(0)
+    schedule.stage_ready(0, "s")
     assert teams(schedule) == {"b": 1, "c": 1}
 
 
-@given(st.lists(st.tuples(st.floats(0, 100), st.sampled_from("xyz"))), st.integers(2, 6), st.data())
+def test_a_stage_that_others_build_on_is_done_once_and_its_users_go_first():
+    jobs = [job("a", 9, "gx"), job("b", 9, "gx"), job("other", 8), job("c", 1, "gy"), job("d", 1, "gy")]
+    schedule = Schedule(jobs, range(3), 1)
+    assert set(teams(schedule)) == {"a", "other"}
+    schedule.stage_ready(0, "g")
+    assert set(teams(schedule)) == {"a", "other", "c"}
+    alone, order = Schedule(jobs, range(1), 1), []
+    while teams(alone):
+        order.append(alone.finish(0).id)
+    assert order == ["a", "b", "c", "d", "other"]
+
+
+def test_a_stage_that_its_first_user_did_without_falls_to_the_next():
+    schedule = Schedule(
+        [job("a", 9, "gx"), job("b", 9, "gx"), job("c", 1, "gy"), job("d", 1, "gz")], range(4), 1
+    )
+    assert set(teams(schedule)) == {"a"}
+    schedule.stage_ready(0, "x")
+    assert set(teams(schedule)) == {"a", "b", "c"}
+
+
+STAGES = st.sampled_from(["x", "y", "gu", "gv", "hw"])
+
+
+@given(st.lists(st.tuples(st.floats(0, 100), STAGES)), st.integers(2, 6), st.data())
 def test_every_job_runs_once_and_no_rank_has_two(specs, ranks, data):
     jobs = [job(str(index), *spec) for index, spec in enumerate(specs)]
     schedule, ended = Schedule(jobs, range(ranks), data.draw(st.sampled_from([None, 1, 2]))), []
@@ -53,7 +77,8 @@ def test_every_job_runs_once_and_no_rank_has_two(specs, ranks, data):
         busy = [rank for team in schedule.teams.values() for rank in team.ranks]
         assert len(busy) == len(set(busy))
         leader = data.draw(st.sampled_from(sorted(schedule.teams)))
-        if data.draw(st.booleans()):
-            schedule.stage_ready(leader)
+        for stage in schedule.teams[leader].job.stages:
+            if data.draw(st.booleans()):
+                schedule.stage_ready(leader, stage)
         ended.append(schedule.finish(leader).id)
     assert sorted(ended) == sorted(job.id for job in jobs)

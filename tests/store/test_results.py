@@ -65,7 +65,8 @@ def test_version_1_opens_whole():
     assert result.prior_bounds["beta"] == (-0.15, 0.15)
     assert (result.ln_bf_noise, result.ln_bf_noise_error, result.effective_samples) == (399.5, 0.03, 20)
     assert (result.one_minus_ff, result.audit_error, result.network_snr) == (0.02, 0.01, 30)
-    assert (result.parameter_count, result.shared_cpu_seconds, result.own_cpu_seconds) == (12, 4, 1)
+    assert (result.parameter_count, result.own_cpu_seconds) == (12, 1)
+    assert result.shared_cpu_seconds == {result.task.stage_id: 4}
     assert result.diagnostics == {"likelihood_calls": 50000, "path": "fast"}
     assert read_versions(path)["hpcrun"] == "0.1.0"
 

@@ -1,0 +1,72 @@
+"""The extrinsic sets of a likelihood.
+
+Templates of another handedness, or of a flatter polarisation, put the source elsewhere on the sky. So once
+the pilot has seen many, each kind of template gets a set of its own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpcrun.inference.annealing import anneal, fit_extrinsic
+from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSets
+from hpcrun.inference.marginal import BLOCK
+from hpcrun.inference.overlaps import KINDS, Overlaps, template_kinds
+from hpcrun.inference.problem import Problem
+from hpcrun.inference.proposal import Blend, Proposal
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.weights import effective_size
+
+Known = tuple[np.ndarray, np.ndarray, np.ndarray]  # points of the cube, plain weights, their templates' kinds
+
+_FEWEST = 16384
+_FEWEST_TO_FIT = 30
+
+
+@dataclass(frozen=True)
+class _Order:
+    """``count`` samples from the ``common`` proposal, and from fits to ``annealed`` and ``known`` points."""
+
+    common: Proposal
+    count: float
+    rng: np.random.Generator
+    annealed: tuple[np.ndarray, np.ndarray] | None = None
+    known: tuple[np.ndarray, np.ndarray] | None = None
+
+
+def _drawn(problem: Problem, order: _Order) -> ExtrinsicSet:
+    parts = [
+        (share, fit_extrinsic(problem, *points, components, dof, order.rng))
+        for share, points, components, dof in ((0.3, order.annealed, 24, 6), (0.45, order.known, 48, 4))
+        if points
+    ]
+    blend = Blend([(1 - sum(share for share, _ in parts), order.common), *parts])
+    return problem.extrinsic.draw(blend, order.rng, BLOCK * int(max(order.count, _FEWEST) / BLOCK))
+
+
+def learn_extrinsic_sets(
+    steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float, known: Known | None
+) -> ExtrinsicSets:
+    """Sets for templates like those of ``overlaps``, large enough to give each ln L to ``tolerance``.
+
+    A few templates leave out the tails, so half of a set follows what is ``known`` from many others. A kind
+    of which little is known takes the set of the nearest other.
+    """
+    annealed, rng = anneal(steps, problem, overlaps, effort), steps.rng
+    count = np.clip(min(annealed.cost, 100 * effort) / tolerance**2, _FEWEST * effort, 262144 * effort)
+    if known is None:
+        return (_drawn(problem, _Order(annealed.proposal, count, rng)),)
+    cube, weights, kinds = known
+    sizes = np.array([effective_size(weights[kinds == kind]) for kind in range(KINDS)])
+    served = np.flatnonzero(sizes >= min(_FEWEST_TO_FIT, sizes.max()))
+    nearest = np.abs(np.arange(KINDS)[:, None] - served).argmin(axis=1)
+    examples, orders = nearest[template_kinds(overlaps)], []
+    for index, stream in enumerate(rng.spawn(len(served))):
+        own, like = nearest[kinds] == index, examples == index
+        learnt = (
+            (annealed.cube, annealed.weights[like].sum(axis=0, dtype=float)) if 0 < like.mean() < 1 else None
+        )
+        share = (weights[own].sum() / weights.sum()) ** 0.3
+        orders.append(_Order(annealed.proposal, share * count, stream, learnt, (cube[own], weights[own])))
+    sets = steps.map(problem, _drawn, orders)
+    return tuple(sets[index] for index in nearest)
