@@ -81,11 +81,20 @@ def fit_extrinsic(
     return fit_cloud(problem.extrinsic.cube, cube, weights, components, dof, rng)
 
 
+def _fitted(
+    state: tuple[Problem, Overlaps], item: tuple[np.ndarray, np.ndarray, int, int, np.random.Generator]
+) -> Proposal:
+    return fit_extrinsic(state[0], *item)
+
+
 def anneal(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> Annealed:
     space, rng, state = problem.extrinsic, steps.rng, (problem, problem.turned(overlaps)[0])
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
     level, kinds = np.full(len(overlaps.starts), -1e9), template_kinds(overlaps)
+    groups = np.array_split(
+        np.argsort(kinds, kind="stable"), 1 if problem.intrinsic.face_on else min(2, len(kinds))
+    )
     for left in reversed(range(_MOST_ROUNDS)):
         items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
         cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
@@ -101,7 +110,16 @@ def anneal(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> A
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
         done = uncapped > effort + 6 * poor or not left
-        ladder.append(fit_extrinsic(problem, cube, weights, 24 * (effort + 2 * poor), 6, rng))
+        components = 24 * (effort + 2 * poor) // len(groups)
+        fits = [
+            (cube, (shares[own] @ each[own]).astype(float), components, 6, rng.spawn(1)[0]) for own in groups
+        ]
+        parts = zip(groups, steps.map(state, _fitted, fits), strict=True)
+        ladder.append(
+            Blend(
+                [(float(shares[own].sum(dtype=float) / shares.sum(dtype=float)), part) for own, part in parts]
+            )
+        )
         if done:
             break
         slow = len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2)

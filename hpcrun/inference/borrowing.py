@@ -2,7 +2,7 @@
 
 Where a deviation hardly improves the fit, it mostly trades against the masses and aligned spins, along a
 ridge that the model's own search has mapped. GR's posterior, slid along that ridge, then takes the place of
-the exploration, and GR's extrinsic sets and screen serve as they are. They only guide importance sampling.
+the exploration, and its extrinsic sets serve as they are. Both only guide importance sampling.
 """
 
 from dataclasses import replace
@@ -21,7 +21,7 @@ from hpcrun.inference.nested import Exploration
 from hpcrun.inference.problem import Problem, make_problem
 from hpcrun.inference.proposal import Box, Proposal, fit_cloud
 from hpcrun.inference.refinement import add_round, next_screen
-from hpcrun.inference.screen import Screen, glimpses
+from hpcrun.inference.screen import Screen, glimpses, without_ridge
 from hpcrun.inference.search import Found
 from hpcrun.inference.shear import bend, fit_trends, straighten
 from hpcrun.inference.steps import Steps
@@ -72,8 +72,12 @@ def _mean_ln_l(draws: Draws) -> float:
 
 
 def _lent_screen(steps: Steps, plain: Groundwork, problem: Problem, proposal: Proposal) -> Screen | None:
-    """GR's screen, with the evidences that it predicts for the new problem."""
-    screen = next_screen(steps, plain.likelihood, plain.draws, ALL_PRIORS)
+    """A screen that has learnt from GR's draws, with the evidences that it predicts for the new problem."""
+    space = plain.likelihood.problem.intrinsic
+    rounds = tuple(replace(each, seen=without_ridge(each.seen, space)) for each in plain.draws.rounds)
+    screen = next_screen(
+        steps, plain.likelihood, replace(plain.draws, screen=None, rounds=rounds), ALL_PRIORS
+    )
     if not (screen and problem.glimpse):
         return None
     cube = proposal.draw(steps.rng, 1024)

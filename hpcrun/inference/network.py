@@ -17,7 +17,10 @@ _LARGEST_PULL = 0.3  # Huber's loss: an outlier pulls no harder than a miss of t
 
 @dataclass(frozen=True)
 class Network:
-    """Inputs are standardised by ``centre`` and ``spread``, and values count from ``level``."""
+    """Inputs are standardised by ``centre`` and ``spread``, and values count from ``level``.
+
+    Further columns of the inputs are ignored.
+    """
 
     centre: np.ndarray
     spread: np.ndarray
@@ -29,7 +32,7 @@ class Network:
         return self.level + _SCALE * outputs[:, 0].astype(float)
 
     def standard(self, inputs: np.ndarray) -> np.ndarray:
-        return np.clip((inputs - self.centre) / self.spread, -6, 6)
+        return np.clip((inputs[:, : len(self.centre)] - self.centre) / self.spread, -6, 6)
 
 
 def _layers(parameters: np.ndarray, inputs: int) -> list[np.ndarray]:
@@ -59,6 +62,14 @@ def untrained(
     parameters = np.concatenate([rng.normal(0, 0.7 / np.sqrt(a), (a + 1) * b) for a, b in sizes])
     level = float(np.average(values, weights=weights))
     return Network(centre.astype("f4"), spread.astype("f4"), level, parameters.astype("f4"))
+
+
+def widened(network: Network, other: Network) -> Network:
+    """The same function, with room to learn from the further inputs of the ``other``."""
+    size = len(network.centre)
+    centre, spread = np.r_[network.centre, other.centre[size:]], np.r_[network.spread, other.spread[size:]]
+    zeros = np.zeros((len(centre) - size) * _HIDDEN[0], "f4")
+    return Network(centre, spread, network.level, np.insert(network.parameters, size * _HIDDEN[0], zeros))
 
 
 def trained(

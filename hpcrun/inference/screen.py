@@ -14,7 +14,7 @@ from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
 from hpcrun.inference.basis import Basis, Carrier, make_basis, quadrupole_only
 from hpcrun.inference.intrinsic import IntrinsicSpace
-from hpcrun.inference.network import Network, trained, untrained
+from hpcrun.inference.network import Network, trained, untrained, widened
 from hpcrun.inference.weights import ln_sum, tempered
 
 #: A candidate of this many times the mean weight always survives, so about one in as many does.
@@ -22,8 +22,6 @@ SELECTIVITY = 8
 _LEAST_CHANCE = 0.01
 _POWER_QUANTILES = np.linspace(0.03, 0.97, 10)
 _DEPTH = 12  # below the posterior's mean, past which all ln L count as the same
-#: The phases tell the chirp mass, chi_eff and deviations. Without them, a network suits any deviation.
-_PLAIN_COORDINATES = ("across_2", "across_1", "cos_theta", "spin_2z", "mass_ratio")
 
 
 def glimpse_basis(spec: WaveformSpec, data: Data, carrier: Carrier) -> Basis:
@@ -33,7 +31,7 @@ def glimpse_basis(spec: WaveformSpec, data: Data, carrier: Carrier) -> Basis:
 
 
 def glimpses(basis: Basis, space: IntrinsicSpace, cube: np.ndarray) -> np.ndarray:
-    """Rows of the coordinates, and at each node the amplitude, phase and polarisation. NaN if LAL fails.
+    """Rows of the amplitude, phase and polarisation at each node, and the coordinates. NaN if LAL fails.
 
     All but the coordinates are free of the distance, the arrival time, the phase and psi.
     """
@@ -55,8 +53,12 @@ def glimpses(basis: Basis, space: IntrinsicSpace, cube: np.ndarray) -> np.ndarra
         np.cos(turns),
         np.sin(turns),
     ]
-    plain = [index for index, name in enumerate(space.names) if name in _PLAIN_COORDINATES]
-    return np.hstack([*columns, cube[:, plain]], dtype="f4")
+    return np.hstack([*columns, np.delete(cube[:, : space.cube.main], space.cube.periodic, 1)], dtype="f4")
+
+
+def without_ridge(seen: np.ndarray, space: IntrinsicSpace) -> np.ndarray:
+    """Glimpses without their last coordinates, which a deviation trades against. The rest suit any model."""
+    return seen[:, : seen.shape[1] - len({"chi_eff", "chirp_mass", *space.deviations} & {*space.names})]
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ def taught(
     known = np.isfinite(seen).all(axis=1)
     seen, weights = seen[known], weights[known]
     ln_l = np.maximum(ln_l[known], np.average(np.maximum(ln_l[known], 0), weights=weights) - _DEPTH)
-    start = network or untrained(seen, ln_l, tempered(weights, len(seen) / 4), rng)
+    start = untrained(seen, ln_l, tempered(weights, len(seen) / 4), rng)
+    start = widened(network, start) if network else start
     return trained(
         start, seen, ln_l, weights**0.25 + 0.05 * weights.mean() ** 0.25, 400 if network else 600, rng
     )
