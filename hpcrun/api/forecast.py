@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-    from hpcrun.api.check import Fault
+    from hpcrun.api.trial import Fault
 
 COLUMNS = (
     *("parameter", "match", "one_minus_ff", "effective_cycles", "systematic_error", "statistical_error"),
@@ -54,7 +54,7 @@ def forecast_campaign(
 def _drive(path: Path, folder: Path, seed: int | None, crew: Crew) -> "pd.DataFrame":
     import pandas as pd
 
-    from hpcrun.api.check import Fault
+    from hpcrun.api.trial import Fault
     from hpcrun.campaign import load
     from hpcrun.reduce.formats import write_table
 
@@ -82,7 +82,7 @@ def _drive(path: Path, folder: Path, seed: int | None, crew: Crew) -> "pd.DataFr
 
 
 def _source_rows(tasks: Sequence[Task]) -> "list[Row] | Fault":
-    from hpcrun.api.check import check_source
+    from hpcrun.api.trial import check_source
     from hpcrun.forecast.rows import Forecaster
     from hpcrun.gw.sources import load_data
 

@@ -20,7 +20,7 @@ from hpcrun.runner.messages import Blame, Work
 from hpcrun.store.folder import result_file
 
 if TYPE_CHECKING:
-    from hpcrun.api.check import Fault
+    from hpcrun.api.trial import Fault
     from hpcrun.campaign import Campaign
     from hpcrun.inference.groundwork import Groundwork
 
@@ -84,7 +84,7 @@ def _check(campaign: "Campaign", folder: Path, crew: Crew, tasks: Sequence[Task]
 
 
 def _check_source(tasks: Sequence[Task]) -> "Fault | None":
-    from hpcrun.api.check import check_source
+    from hpcrun.api.trial import check_source
 
     try:
         return check_source(tasks)

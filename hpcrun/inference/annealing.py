@@ -99,7 +99,8 @@ def anneal(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> A
         items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
         cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
         cube, ln_weights, ln_l = np.vstack(cubes), np.hstack(ln_weights_each), np.hstack(ln_l_each)
-        ranked = np.sort(ln_l, axis=1)[:, ::-1]
+        top = _RANKS[-1] * effort + 1
+        ranked = np.sort(np.partition(ln_l, -top, axis=1)[:, -top:], axis=1)[:, ::-1]
         before, level = level, ranked[:, _RANKS[-2] * effort]
         climbing = bool(np.quantile(level - before, 0.75) > _CLIMBING)
         for rank in _RANKS[2 * climbing :] * effort:

@@ -16,15 +16,15 @@ ONE_THREAD = dict.fromkeys(_THREAD_VARIABLES, "1")
 # SLURM_NTASKS is no guide: a batch script has it too, though it is one process.
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _RANK_VARIABLES = ("PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK")
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def keep_memory() -> None:
     """For a process of our own: collect garbage rarely, and keep freed arrays' pages for the next ones."""
     gc.set_threshold(50_000, 5, 5)
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # glibc's
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 def launched_ranks() -> int:

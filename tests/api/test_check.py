@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from hpcrun.api.check import check, check_source
+from hpcrun.api.check import check
 from hpcrun.api.init import init
+from hpcrun.api.trial import check_source
 from hpcrun.campaign import load
 from hpcrun.cli import main
 from tests.campaign.example import another_set, assert_refused, in_set, write
