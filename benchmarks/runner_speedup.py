@@ -2,19 +2,17 @@
 
     python benchmarks/runner_speedup.py [many|pool]
 
-`many` is 40 IMRPhenomD tasks (target 1.9), and `pool` one IMRPhenomXPHM task (target 1.6). Beside the
-speed-up stands its ceiling, which a busy machine hardly changes: one worker's CPU time over that of the
-busiest process in the run with two. Exits with 1 if a target is missed.
+`many` is 40 IMRPhenomD tasks (target 1.9), and `pool` one IMRPhenomXPHM task (target 1.6), summed over five
+seeds. Exits with 1 if a target is missed.
 """
 
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+import numpy as np
 
 import hpcrun
 
@@ -29,41 +27,42 @@ injections:
                  dec: -1.27, psi: 0.8, geocent_time: 1126259462.41, network_snr: 24}
 """
 CASES = {
-    "many": (1.9, "    grid: {ra: {start: 0, stop: 6, count: 40}}\nmodels: {gr: {approximant: IMRPhenomD}}"),
-    "pool": (1.6, "models: {gr: {approximant: IMRPhenomXPHM}}"),
+    "many": (
+        1.9,
+        1,
+        "    grid: {ra: {start: 0, stop: 6, count: 40}}\nmodels: {gr: {approximant: IMRPhenomD}}",
+    ),
+    "pool": (1.6, 5, "models: {gr: {approximant: IMRPhenomXPHM}}"),
 }
 
 
-def timed(campaign: Path, out: Path, *options: str) -> tuple[float, float]:
-    """The wall time of a run, and the CPU time of its busiest process."""
-    command = [sys.executable, "-m", "hpcrun", "run", str(campaign), "--out", str(out), *options]
-    start, busiest = time.perf_counter(), 0.0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                busiest = max([busiest, *(sum(rank.cpu_times()[:2]) for rank in process.children(True))])
-            with suppress(psutil.TimeoutExpired):
-                process.wait(0.25)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} ended with status {process.returncode}")
-    return time.perf_counter() - start, busiest
+def timed(campaign: Path, *options: str) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "hpcrun", "run", str(campaign), "--out", out, *options]
+        start = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
 
 
 def main(cases: list[str], scratch: Path) -> int:
     missed = False
     for case in cases:
-        target, text = CASES[case]
+        target, seeds, text = CASES[case]
         campaign = scratch / f"{case}.yaml"
         campaign.write_text(COMMON + text)
-        first = hpcrun.load(campaign).tasks[0].name
-        timed(campaign, scratch / f"{case}-warm-up", "--workers=1", f"--only={first}")  # compiles the kernels
-        one, two = (timed(campaign, scratch / f"{case}-{count}", f"--workers={count}") for count in (1, 2))
+        timed(
+            campaign, "--workers=1", f"--only={hpcrun.load(campaign).tasks[0].name}"
+        )  # compiles the kernels
+        seconds = np.array(
+            [[timed(campaign, f"--workers={n}", f"--seed={seed}") for n in (1, 2)] for seed in range(seeds)]
+        )
+        one, two = seconds.mean(axis=0)
+        each = np.round(seconds[:, 0] / seconds[:, 1], 2)
         print(
-            f"{case}: {one[0]:.1f} s on one core, {two[0]:.1f} s on two: {one[0] / two[0]:.2f} times "
-            f"(target {target}); ceiling {one[1]:.1f} s / {two[1]:.1f} s = {one[1] / two[1]:.2f}",
+            f"{case}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times (target {target}); each seed {each}",
             flush=True,
         )
-        missed |= one[0] / two[0] < target
+        missed |= one / two < target
     return int(missed)
 
 

@@ -29,7 +29,8 @@ class ExtrinsicSet(NamedTuple):
 
     ``factors`` (samples, detectors, polarisations) multiply the waveform. ``lags`` are arrival times after
     the loudest detector's, which comes ``delays`` after the geocentre's and ``offsets`` after the peak.
-    ``jitters`` place the phase about its peak, and have the inverse densities ``jitter_weights``.
+    ``jitters`` place the phase about its peak, and have the inverse densities ``jitter_weights``. A large set is
+    copied often, so all but ``cube`` are kept in single precision.
     """
 
     cube: np.ndarray
@@ -97,10 +98,9 @@ class ExtrinsicSpace:
     def samples(self, cube: np.ndarray, ln_weights: np.ndarray, rng: np.random.Generator) -> ExtrinsicSet:
         points, jitters = self.points(cube), rng.standard_t(_PHASE_DOF, len(cube))
         jitter_weights = (1 + jitters**2 / _PHASE_DOF) ** ((_PHASE_DOF + 1) / 2) / _PHASE_NORM
-        choices = rng.random((len(cube), 2))
-        return ExtrinsicSet(
-            cube, *self.response(points), points["offset"], ln_weights, jitters, jitter_weights, choices
-        )
+        factors, lags, delays = self.response(points)
+        rest = lags, delays, points["offset"], ln_weights, jitters, jitter_weights, rng.random((len(cube), 2))
+        return ExtrinsicSet(cube, factors.astype(np.complex64), *(a.astype(np.float32) for a in rest))
 
 
 def extrinsic_space(

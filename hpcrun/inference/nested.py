@@ -132,6 +132,7 @@ def explore(
     )  # fmt: skip
     sampler.update_bound_if_needed(-np.inf, force=True)  # leave dynesty's own first phase at once
     sampler.bound_update_interval = np.inf
+    sampler.propose_live = lambda *_: (None, None)  # where a walk would start, which takes a third of a step
     values: list[float] = []
     with warnings.catch_warnings(), suppress(_Exhausted), _quick_sums():
         warnings.filterwarnings("ignore", "We have reached the plateau")

@@ -75,11 +75,11 @@ def contract(
                 real = w0 * a.real + w1 * b.real + w2 * c.real + w3 * e.real
                 imag = w0 * a.imag + w1 * b.imag + w2 * c.imag + w3 * e.imag
                 dh[m] += factors[sample, d, p] * complex(real, imag)
-        plus = factors[sample, d, 0]
+        plus = np.complex128(factors[sample, d, 0])  # its square must round no more than <d|h> does
         if len(setting.polarisations) == 1:
             hh[0] += (plus.real**2 + plus.imag**2) * norms[point, d, 0, 0, 0].real
         else:
-            u, v = plus.real, factors[sample, d, 1].real
+            u, v = plus.real, np.float64(factors[sample, d, 1].real)
             for k in range(size):
                 mixed = norms[point, d, k, 0, 1] + norms[point, d, k, 1, 0]
                 hh[k] += u * u * norms[point, d, k, 0, 0] + u * v * mixed + v * v * norms[point, d, k, 1, 1]

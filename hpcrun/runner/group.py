@@ -35,9 +35,11 @@ class _Patient:
         self._sending = self._comm.isend((answer, self._clock - before), rank, tag)
 
 
-def _receive_state(_: None) -> Returned:
+def _receive_state(size: int) -> Returned:
     _held.pop("state", None)
-    _held["pickled"] = _held["comm"].bcast(None)
+    _held.pop("pickled", None)
+    _held["pickled"] = bytearray(size)
+    _held["comm"].Bcast(_held["pickled"])
     return Returned()
 
 
@@ -76,8 +78,8 @@ class GroupPool(schwimmbad.mpi.MPIPool):
 
     def send_state(self, pickled: bytes) -> None:
         for member in self.workers:
-            self.comm.send((_receive_state, None), member, 0)
-        self._group.bcast(pickled)
+            self.comm.send((_receive_state, len(pickled)), member, 0)
+        self._group.Bcast(pickled)
         self._answers(self.workers)
 
     def spread(self, function: Callable[[Any, Any], Any], state: Any, items: Sequence[Any]) -> list[Any]:

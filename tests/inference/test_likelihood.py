@@ -121,7 +121,7 @@ def test_marginalisation_equals_plain_monte_carlo(approximant, ranges):
     assert ks_distance(drawn["geocent_time"], np.ones(len(terms)), samples["geocent_time"]) > 0.06 + error
 
 
-def test_one_set_finds_the_sky_of_either_orientation(monkeypatch):
+def test_one_set_finds_the_sky_of_either_orientation():
     """Seen face-on or face-off, this source lies in two far, narrow patches of the sky."""
     drawn = load(Path(__file__).parents[2] / "jobs/pp-precessing.yaml").tasks[20]
     data, spec, steps = load_data(drawn.source), drawn.model.waveform, Steps(SerialPool(), NoJournal(), [1])
@@ -131,16 +131,15 @@ def test_one_set_finds_the_sky_of_either_orientation(monkeypatch):
     cube, box = found.exploration.examples(48, 0.7, steps.rng), Box.whole(len(space.names))
     face_on = cube[:, space.names.index("cos_theta")] > 0.5
 
-    def worse_side():
-        part = tune(steps, problem, data, box, problem.signal, cube, Accuracy(0.15, 0.05, 0.11))
+    def worse_side(examples):
+        part = tune(steps, problem, data, box, problem.signal, examples, Accuracy(0.15, 0.05, 0.11))
         ln_l = Likelihood(problem, Accuracy(), (part,)).rough(steps.rng, cube, np.full(48, -np.inf)).ln_l
         return min(np.median(ln_l[face_on]), np.median(ln_l[~face_on]))
 
-    assert min(worse_side() for _ in range(3)) > 550
-    monkeypatch.setattr(annealing, "_CLIMBING", np.inf)  # the control: shares by evidence from the start
-    monkeypatch.setattr(annealing, "_LEAST_SHARE", 0)
-    monkeypatch.setattr(annealing, "template_kinds", lambda overlaps: np.zeros(48, int))
-    assert any(worse_side() < 540 for _ in range(10))
+    assert min(worse_side(cube) for _ in range(3)) > 550
+    for side in (face_on, ~face_on):
+        assert worse_side(np.vstack([cube[side][:3], cube[~side]])) > 550
+    assert min(worse_side(cube[side]) for side in (face_on, ~face_on)) < 540  # the control: one side alone
 
 
 def test_a_set_for_each_kind_of_template_gives_the_same_integrals_from_fewer_samples():
