@@ -2,7 +2,7 @@
 
     python benchmarks/events.py w2.yaml events.yaml
 
-Times are those of whole commands, averaged over the seeds. Exits with 1 if an event takes over 2.5 times as long.
+Times are those of whole commands, averaged over the seeds. Exits with 1 if a ratio is over 2.5.
 """
 
 import sys

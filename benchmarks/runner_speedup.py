@@ -1,9 +1,10 @@
 """What a second core brings, in wall time with start-up counted. It needs two otherwise idle cores.
 
-    python benchmarks/runner_speedup.py [many|pool]
+    python benchmarks/runner_speedup.py [many|pool|pool_gr_test]
 
-`many` is 40 IMRPhenomD tasks (target 1.9), and `pool` one IMRPhenomXPHM task (target 1.6), summed over five
-seeds. Exits with 1 if a target is missed.
+`many` is 40 IMRPhenomD tasks (target 1.9). The others are one IMRPhenomXPHM task (target 1.6), for five seeds:
+`pool` is the cheapest kind, in GR without noise, and `pool_gr_test` has noise and a free `dchi_3`. Exits with 1
+if a target is missed.
 """
 
 import subprocess
@@ -33,6 +34,11 @@ CASES = {
         "    grid: {ra: {start: 0, stop: 6, count: 40}}\nmodels: {gr: {approximant: IMRPhenomD}}",
     ),
     "pool": (1.6, 5, "models: {gr: {approximant: IMRPhenomXPHM}}"),
+    "pool_gr_test": (
+        1.6,
+        5,
+        "    noise: gaussian\nmodels: {dchi_3: {approximant: IMRPhenomXPHM, deviations: {dchi_3: {range: [-5, 5]}}}}",
+    ),
 }
 
 
@@ -58,10 +64,8 @@ def main(cases: list[str], scratch: Path) -> int:
         )
         one, two = seconds.mean(axis=0)
         each = np.round(seconds[:, 0] / seconds[:, 1], 2)
-        print(
-            f"{case}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times (target {target}); each seed {each}",
-            flush=True,
-        )
+        print(f"{case}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times (target {target})")
+        print(f"  each seed: {each}", flush=True)
         missed |= one / two < target
     return int(missed)
 

@@ -32,9 +32,10 @@ from hpcrun.inference.terms import (
 )
 
 #: The finite differences' step in standard deviations, and SLSQP's settings. A ridge can be so flat that only
-#: central differences reach its summit. Long, one-sided ones are quicker, and step over a waveform's jitter.
+#: central differences reach its summit. Long, one-sided ones are quicker, step over a waveform's jitter,
+#: and need only tell which summit is the highest.
 _FINE = 3e-3, {"ftol": 1e-5, "maxiter": 100}
-_COARSE = 0.015, {"ftol": 1e-4, "maxiter": 60}
+_COARSE = 0.015, {"ftol": 5e-3, "maxiter": 60}
 
 
 @dataclass(frozen=True)

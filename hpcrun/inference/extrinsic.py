@@ -29,8 +29,8 @@ class ExtrinsicSet(NamedTuple):
 
     ``factors`` (samples, detectors, polarisations) multiply the waveform. ``lags`` are arrival times after
     the loudest detector's, which comes ``delays`` after the geocentre's and ``offsets`` after the peak.
-    ``jitters`` place the phase about its peak, and have the inverse densities ``jitter_weights``. A large set is
-    copied often, so all but ``cube`` are kept in single precision.
+    ``jitters`` place the phase about its peak, and have the inverse densities ``jitter_weights``.
+    A large set is copied often, so all but ``cube`` are kept in single precision.
     """
 
     cube: np.ndarray

@@ -39,7 +39,7 @@ def glimpses(basis: Basis, space: IntrinsicSpace, cube: np.ndarray) -> np.ndarra
     basis.align(ratios)
     h = ratios[:, 0, 0]
     power = (h.real**2 + h.imag**2).sum(axis=1) + 1e-50
-    mixed = 2 * h[:, 0] * h[:, 1].conj() / power
+    mixed = h[:, 0] * h[:, 1].conj() * (2 / power)
     linear = 2 * np.abs(h[:, 0]) ** 2 / power - 1 + 1j * mixed.real
     linear *= np.exp(-1j * np.angle(linear.sum(axis=1, keepdims=True)))
     phases = np.angle((h[:, :, 1:] * h[:, :, :-1].conj()).sum(axis=1))
