@@ -2,9 +2,9 @@
 
     python benchmarks/runner_speedup.py [many|pool|pool_gr_test]
 
-`many` is 40 IMRPhenomD tasks (target 1.9). The others are one IMRPhenomXPHM task (target 1.6), for five seeds:
-`pool` is the cheapest kind, in GR without noise, and `pool_gr_test` has noise and a free `dchi_3`. Exits with 1
-if a target is missed.
+`many` is 40 IMRPhenomD tasks (target 1.9). The others are one IMRPhenomXPHM task (target 1.6), for five
+seeds: `pool` is the cheapest kind, in GR without noise, and `pool_gr_test` has noise and a free `dchi_3`.
+Exits with 1 if a target is missed.
 """
 
 import subprocess
@@ -37,7 +37,8 @@ CASES = {
     "pool_gr_test": (
         1.6,
         5,
-        "    noise: gaussian\nmodels: {dchi_3: {approximant: IMRPhenomXPHM, deviations: {dchi_3: {range: [-5, 5]}}}}",
+        "    noise: gaussian\n"
+        "models: {dchi_3: {approximant: IMRPhenomXPHM, deviations: {dchi_3: {range: [-5, 5]}}}}",
     ),
 }
 
