@@ -13,7 +13,6 @@ from hpcrun.inference.overlaps import Overlaps, template_kinds
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Box, Proposal, fit_cloud
 from hpcrun.inference.ratio import RatioChart, fit_charted, ratio_chart
-from hpcrun.inference.steps import Steps
 from hpcrun.inference.weights import effective_size
 
 _LEAST_SHARE = 0.05  # of a poor template, against a good one
@@ -52,18 +51,6 @@ def _normalised(exponent: np.ndarray, kinds: np.ndarray, climbing: bool) -> tupl
     return weights / totals, shares / shares.sum()
 
 
-def _trial(
-    state: tuple[Problem, Overlaps], item: tuple[Proposal, int, np.random.Generator]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Draws from a proposal, their log weights, and ln L (templates, draws) from about its peak."""
-    (problem, overlaps), (proposal, count, rng) = state, item
-    samples = problem.extrinsic.draw(proposal, rng, count)
-    ln_l = np.maximum(
-        ln_terms(overlaps, problem.setting, samples, problem.table) - problem.signal.snr**2 / 2, -1e7
-    )
-    return samples.cube, samples.ln_weights.astype(np.float32), ln_l.astype(np.float32)
-
-
 def _chart(problem: Problem) -> RatioChart | None:
     return ratio_chart(problem.extrinsic, problem.signal.snrs) if problem.signal.snr > _THIN_SNR else None
 
@@ -81,47 +68,29 @@ def fit_extrinsic(
     return fit_cloud(problem.extrinsic.cube, cube, weights, components, dof, rng)
 
 
-def _fitted(
-    state: tuple[Problem, Overlaps], item: tuple[np.ndarray, np.ndarray, int, int, np.random.Generator]
-) -> Proposal:
-    return fit_extrinsic(state[0], *item)
-
-
-def anneal(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> Annealed:
-    space, rng, state = problem.extrinsic, steps.rng, (problem, problem.turned(overlaps)[0])
+def anneal(problem: Problem, overlaps: Overlaps, effort: int, rng: np.random.Generator) -> Annealed:
+    space, kinds, turned = problem.extrinsic, template_kinds(overlaps), problem.turned(overlaps)[0]
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
-    level, kinds = np.full(len(overlaps.starts), -1e9), template_kinds(overlaps)
-    groups = np.array_split(
-        np.argsort(kinds, kind="stable"), 1 if problem.intrinsic.face_on else min(2, len(kinds))
-    )
+    level, top = np.full(len(kinds), -1e9), _RANKS[-1] * effort + 1
     for left in reversed(range(_MOST_ROUNDS)):
-        items = [(proposal, size // (2 * effort), own) for own in rng.spawn(2 * effort)]
-        cubes, ln_weights_each, ln_l_each = zip(*steps.map(state, _trial, items), strict=True)
-        cube, ln_weights, ln_l = np.vstack(cubes), np.hstack(ln_weights_each), np.hstack(ln_l_each)
-        top = _RANKS[-1] * effort + 1
+        samples = space.draw(proposal, rng, size)
+        ln_l = ln_terms(turned, problem.setting, samples, problem.table) - problem.signal.snr**2 / 2
+        ln_l = np.maximum(ln_l, -1e7).astype(np.float32)
         ranked = np.sort(np.partition(ln_l, -top, axis=1)[:, -top:], axis=1)[:, ::-1]
         before, level = level, ranked[:, _RANKS[-2] * effort]
         climbing = bool(np.quantile(level - before, 0.75) > _CLIMBING)
         for rank in _RANKS[2 * climbing :] * effort:
-            each, shares = _normalised(np.minimum(ln_l, ranked[:, rank, None]) + ln_weights, kinds, climbing)
+            exponent = np.minimum(ln_l, ranked[:, rank, None]) + samples.ln_weights
+            each, shares = _normalised(exponent, kinds, climbing)
             weights = (shares @ each).astype(float)
             if effective_size(weights) > 250 * effort:
                 break
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
-        done = uncapped > effort + 6 * poor or not left
-        components = 24 * (effort + 2 * poor) // len(groups)
-        fits = [
-            (cube, (shares[own] @ each[own]).astype(float), components, 6, rng.spawn(1)[0]) for own in groups
-        ]
-        parts = zip(groups, steps.map(state, _fitted, fits), strict=True)
-        ladder.append(
-            Blend(
-                [(float(shares[own].sum(dtype=float) / shares.sum(dtype=float)), part) for own, part in parts]
-            )
-        )
-        if done:
+        components = (24 if problem.intrinsic.face_on else 12) * (effort + 2 * poor)
+        ladder.append(fit_extrinsic(problem, samples.cube, weights, components, 6, rng))
+        if uncapped > effort + 6 * poor or not left:
             break
         slow = len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2)
         if slow or (poor and (uncapped or effective_size(weights) < 100)):
@@ -130,4 +99,4 @@ def anneal(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> A
     wide, wider = (ladder[max(len(ladder) - back - effort, 0)] for back in (2, 4))
     final = Blend([(0.85, ladder[-1]), (0.11, wide), (0.03, wider), (0.01, ladder[0])])
     cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)
-    return Annealed(final, cube, shares[:, None] * each, float(cost))
+    return Annealed(final, samples.cube, shares[:, None] * each, float(cost))

@@ -12,6 +12,7 @@ from scipy.special import chdtri, ndtr
 
 from hpcrun.core.specs import Task
 from hpcrun.gw.data import Data
+from hpcrun.inference.background import STRONG_LN_EVIDENCE
 from hpcrun.inference.calibration import standard_normal
 from hpcrun.inference.draws import Draws
 from hpcrun.inference.groundwork import Groundwork
@@ -103,15 +104,14 @@ def borrowed(
     examples = np.vstack([near[:64], rng.permutation(far)[:8]])
     tuned = tuned_filter(steps, problem, data, problem.signal, examples, lender.accuracy)
     part = Part(Box.whole(len(space.names)), tuned, lender.parts[0].samples)
-    likelihood, screen = (
-        Likelihood(problem, lender.accuracy, (part,)),
-        _lent_screen(steps, plain, problem, narrow),
-    )
+    likelihood = Likelihood(problem, lender.accuracy, (part,))
+    screen = _lent_screen(steps, plain, problem, narrow)
 
     guards = (found.box, ridge.cloud(space.cube, 0.4, 6, rng), wide)
     draws = Draws((*guards, ridge.cloud(space.cube, 0.85, 8, rng), wide, narrow), len(guards), screen)
     draws = add_round(steps, likelihood, draws, ALL_PRIORS, 192 * space.cube.main, precise=bool(screen))
     poor = effective_size(draws.posterior(ALL_PRIORS)) < _FEWEST_EFFECTIVE or draws.noisy
-    if poor or _mean_ln_l(draws) > _mean_ln_l(known) + _MOST_GAIN:
+    weak = draws.ln_evidences.min() < STRONG_LN_EVIDENCE
+    if poor or weak or _mean_ln_l(draws) > _mean_ln_l(known) + _MOST_GAIN:
         return None
     return Groundwork(found, likelihood, draws, plain.unsearched, ridge.calls, borrowed=True)

@@ -35,6 +35,9 @@ class Overlaps(NamedTuple):
     starts: np.ndarray
     step: float
 
+    def of(self, points: np.ndarray) -> "Overlaps":
+        return Overlaps(self.series.take(points, 2), self.norms[points], self.starts[points], self.step)
+
     def followed_by(self, other: "Overlaps") -> "Overlaps":
         series = np.concatenate([self.series, other.series], axis=2)
         return Overlaps(

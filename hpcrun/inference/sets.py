@@ -7,8 +7,9 @@ the pilot has seen many, each kind of template gets a set of its own.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from hpcrun.inference.annealing import anneal, fit_extrinsic
+from hpcrun.inference.annealing import Annealed, anneal, fit_extrinsic
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSets
 from hpcrun.inference.marginal import BLOCK
 from hpcrun.inference.overlaps import KINDS, Overlaps, template_kinds
@@ -44,6 +45,25 @@ def _drawn(problem: Problem, order: _Order) -> ExtrinsicSet:
     return problem.extrinsic.draw(blend, order.rng, BLOCK * int(max(order.count, _FEWEST) / BLOCK))
 
 
+def _anneal(problem: Problem, item: tuple[Overlaps, int, np.random.Generator]) -> Annealed:
+    return anneal(problem, *item)
+
+
+def _in_halves(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> Annealed:
+    """The annealing, for each half of the templates apart, unless they all have one orientation."""
+    order = np.argsort(template_kinds(overlaps), kind="stable")
+    halves = np.array_split(order, 1 if problem.intrinsic.face_on else min(2, len(order)))
+    parts = steps.map(
+        problem, _anneal, [(overlaps.of(half), effort, steps.rng.spawn(1)[0]) for half in halves]
+    )
+    return Annealed(
+        Blend([(1 / len(parts), part.proposal) for part in parts]),
+        np.vstack([part.cube for part in parts]),
+        block_diag(*(part.weights for part in parts))[np.argsort(order)],
+        max(part.cost for part in parts),
+    )
+
+
 def learn_extrinsic_sets(
     steps: Steps, problem: Problem, overlaps: Overlaps, effort: int, tolerance: float, known: Known | None
 ) -> ExtrinsicSets:
@@ -52,7 +72,7 @@ def learn_extrinsic_sets(
     A few templates leave out the tails, so half of a set follows what is ``known`` from many others. A kind
     of which little is known takes the set of the nearest other.
     """
-    annealed, rng = anneal(steps, problem, overlaps, effort), steps.rng
+    annealed, rng = _in_halves(steps, problem, overlaps, effort), steps.rng
     count = np.clip(min(annealed.cost, 100 * effort) / tolerance**2, _FEWEST * effort, 262144 * effort)
     if known is None:
         return (_drawn(problem, _Order(annealed.proposal, count, rng)),)
