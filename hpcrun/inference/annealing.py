@@ -26,13 +26,13 @@ _RANKS = np.array([0, 16, 64, 128, 256, 512])  # of the sample at whose likeliho
 class Annealed:
     """A ``proposal`` for all templates, and the last draws with their plain ``weights`` (templates, draws).
 
-    Few templates need over ``cost`` samples for each effective one.
+    ``costs`` are the samples that each template needs for an effective one.
     """
 
     proposal: Proposal
     cube: np.ndarray
     weights: np.ndarray
-    cost: float
+    costs: np.ndarray
 
 
 def _normalised(exponent: np.ndarray, kinds: np.ndarray, climbing: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -98,5 +98,5 @@ def anneal(problem: Problem, overlaps: Overlaps, effort: int, rng: np.random.Gen
         proposal = Blend([(0.9, ladder[-1]), (0.1, ladder[-2])])
     wide, wider = (ladder[max(len(ladder) - back - effort, 0)] for back in (2, 4))
     final = Blend([(0.85, ladder[-1]), (0.11, wide), (0.03, wider), (0.01, ladder[0])])
-    cost = size * np.quantile((each.astype(float) ** 2).sum(axis=1), 0.95)
-    return Annealed(final, samples.cube, shares[:, None] * each, float(cost))
+    costs = size * (each.astype(float) ** 2).sum(axis=1)
+    return Annealed(final, samples.cube, shares[:, None] * each, costs)

@@ -22,6 +22,7 @@ Known = tuple[np.ndarray, np.ndarray, np.ndarray]  # points of the cube, plain w
 
 _FEWEST = 16384
 _FEWEST_TO_FIT = 30
+_RARE = 0.15  # of the examples
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def _in_halves(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) 
         Blend([(1 / len(parts), part.proposal) for part in parts]),
         np.vstack([part.cube for part in parts]),
         block_diag(*(part.weights for part in parts))[np.argsort(order)],
-        max(part.cost for part in parts),
+        np.concatenate([part.costs for part in parts])[np.argsort(order)],
     )
 
 
@@ -73,9 +74,13 @@ def learn_extrinsic_sets(
     of which little is known takes the set of the nearest other.
     """
     annealed, rng = _in_halves(steps, problem, overlaps, effort), steps.rng
-    count = np.clip(min(annealed.cost, 100 * effort) / tolerance**2, _FEWEST * effort, 262144 * effort)
+
+    def count(costs: np.ndarray) -> float:
+        cost = min(np.quantile(costs, 0.95), 100 * effort)
+        return float(np.clip(cost / tolerance**2, _FEWEST * effort, 262144 * effort))
+
     if known is None:
-        return (_drawn(problem, _Order(annealed.proposal, count, rng)),)
+        return (_drawn(problem, _Order(annealed.proposal, count(annealed.costs), rng)),)
     cube, weights, kinds = known
     sizes = np.array([effective_size(weights[kinds == kind]) for kind in range(KINDS)])
     served = np.flatnonzero(sizes >= min(_FEWEST_TO_FIT, sizes.max()))
@@ -86,7 +91,9 @@ def learn_extrinsic_sets(
         learnt = (
             (annealed.cube, annealed.weights[like].sum(axis=0, dtype=float)) if 0 < like.mean() < 1 else None
         )
-        share = (weights[own].sum() / weights.sum()) ** 0.3
-        orders.append(_Order(annealed.proposal, share * count, stream, learnt, (cube[own], weights[own])))
+        # The common proposal is worst for a rare kind, which its own set cures.
+        size = count(annealed.costs[like] if like.mean() > _RARE else 3 * np.median(annealed.costs))
+        size *= (weights[own].sum() / weights.sum()) ** 0.3
+        orders.append(_Order(annealed.proposal, size, stream, learnt, (cube[own], weights[own])))
     sets = steps.map(problem, _drawn, orders)
     return tuple(sets[index] for index in nearest)
