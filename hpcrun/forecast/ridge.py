@@ -18,7 +18,7 @@ from hpcrun.forecast.overlap import squared_norm
 from hpcrun.inference.proposal import lattice
 from hpcrun.inference.weights import effective_size, ln_sum, normalised, resample
 
-_POINTS, _FEWEST_POINTS, _PROBES = 12_000, 100, 256
+_POINTS, _FEWEST_POINTS, _PROBES = 12_000, 100, 768
 _WIDEST_STEP = 0.12  # in the logarithm of the mass ratio
 _MOST_STEPS = 30
 _NEGLIGIBLE = 12.0  # in -2 ln (posterior), below the peak

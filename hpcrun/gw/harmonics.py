@@ -9,7 +9,7 @@ import numpy as np
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.deviations import has_ppe, ppe_factor
-from hpcrun.gw.library import SPINS, WaveformError, dictionary, frequencies, inserter, on_nodes
+from hpcrun.gw.library import SPINS, WaveformError, dictionary, frequencies, inserter, on_nodes, quietly
 from hpcrun.gw.waveform import at_phase, grid_harmonics, layout
 
 Points = Mapping[str, np.ndarray]
@@ -35,9 +35,9 @@ def harmonics(spec: WaveformSpec, band: Band, points: Points, nodes: np.ndarray)
     if shape.face_on:
         points = {**points, "iota": np.zeros(count)}
     result = np.empty((count, len(shape.orders), 1 if shape.face_on else 2, len(nodes)), complex)
-    (_fill_from_nodes if traits(spec.approximant).fast else _fill_from_grid)(
-        result, spec, band, points, nodes
-    )
+    fill = _fill_from_nodes if traits(spec.approximant).fast else _fill_from_grid
+    with quietly():
+        fill(result, spec, band, points, nodes)
     return result
 
 

@@ -1,7 +1,8 @@
 """Calls into lalsimulation and pycbc, with hpcrun's parameter names."""
 
 import difflib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -30,6 +31,17 @@ _NO_MULTIBANDING = {"PhenomXHMThresholdMband": 0, "PhenomXPHMThresholdMband": 0}
 
 class WaveformError(Exception):
     """The waveform library refused a point, or returned values that are not finite."""
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without LAL's own lines on each point that it refuses, for callers that count those points."""
+    level = lal.GetDebugLevel()
+    lal.ClobberDebugLevel(level & ~lal.LALERROR)
+    try:
+        yield
+    finally:
+        lal.ClobberDebugLevel(level)
 
 
 def frequencies(band: Band) -> np.ndarray:

@@ -7,7 +7,7 @@ from hpcrun.core.specs import Band, Deviation, WaveformSpec
 from hpcrun.gw.approximants import FAST, check_waveform, example_binary, traits
 from hpcrun.gw.detectors import Network
 from hpcrun.gw.harmonics import harmonics
-from hpcrun.gw.library import pycbc_arguments
+from hpcrun.gw.library import WaveformError, pycbc_arguments
 from hpcrun.gw.waveform import frequencies, grid_harmonics, inclination_factors, layout, polarisations
 
 BAND = Band(4, 20, 512, 30)
@@ -110,3 +110,14 @@ def test_antenna_patterns_and_delays_are_lals():
             np.testing.assert_allclose(patterns[n, d], theirs, atol=1e-7)
             delay = lal.TimeDelayFromEarthCenter(detector.location, ra[n], dec[n], gps)
             assert delays[n, d] == pytest.approx(delay, abs=1e-10)
+
+
+def test_a_refused_point_is_nan_and_prints_nothing(capfd):
+    points = {"mass_1": np.full(2, 30.0), "mass_2": np.full(2, 20.0), "spin_1z": np.array([0.5, 0.99])}
+    spec, points = WaveformSpec("IMRPhenomC"), points | {"spin_2z": points["spin_1z"]}
+    values = harmonics(spec, BAND, points, frequencies(BAND)[:50:10])
+    assert np.isfinite(values[0]).all() and np.isnan(values[1]).all()
+    assert not capfd.readouterr().err
+    with pytest.raises(WaveformError):  # the control: elsewhere LAL names the cause
+        polarisations(spec, {name: v[1] for name, v in points.items()} | {"iota": 0, "phase": 0}, BAND)
+    assert "Spins outside" in capfd.readouterr().err
