@@ -27,6 +27,13 @@ def keep_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
+def release_memory() -> None:
+    """Free the last job's cycles, which hold large arrays and are too few to set off a collection."""
+    gc.collect()
+    if not gc.get_freeze_count():
+        gc.freeze()  # the libraries, which would make every later collection slow
+
+
 def launched_ranks() -> int:
     """How many processes the launcher says that it started; 1 without one."""
     return max(int(os.environ.get(name) or 1) for name in _SIZE_VARIABLES)

@@ -4,6 +4,7 @@ import errno
 from importlib import import_module
 
 from hpcrun.runner.context import Context, Link, job_checkpoint
+from hpcrun.runner.environment import release_memory
 from hpcrun.runner.guard import guarded
 from hpcrun.runner.messages import Call, Lead, Raised, Returned, describe
 from hpcrun.runner.signals import Stopped
@@ -14,6 +15,7 @@ def _lead(order: Lead, link: Link) -> None:
     with guarded(order.blame) as beat:
         for module in order.work.imports:
             import_module(module)
+        release_memory()
         beat()
         context = Context(order, link, beat)
         try:

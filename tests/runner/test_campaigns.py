@@ -151,3 +151,11 @@ def test_a_terminal_gets_a_bar_and_a_log_plain_lines(tmp_path):
     os.close(ours)
     assert "━" in screen.decode()
     assert "[1/2]" not in screen.decode()
+
+
+def test_a_worker_keeps_no_finished_jobs_values(tmp_path):
+    campaign = StandIn(tmp_path, "abcdefghijklmnopqrst", steps=1, sleep=0.02, padding=20_000_000)
+    with campaign.start("--workers", 1) as process:
+        wait_for(lambda: len(campaign.results()) >= 15)
+        resident = max(each.memory_info().rss for each in family(process))
+    assert resident < 400e6  # a job holds 40 MB
