@@ -158,4 +158,4 @@ def test_a_worker_keeps_no_finished_jobs_values(tmp_path):
     with campaign.start("--workers", 1) as process:
         wait_for(lambda: len(campaign.results()) >= 15)
         resident = max(each.memory_info().rss for each in family(process))
-    assert resident < 400e6  # a job holds 40 MB
+    assert resident < 250e6  # each job leaves 20 MB in its journal
