@@ -57,15 +57,14 @@ def main(cases: list[str], scratch: Path) -> int:
         target, seeds, text = CASES[case]
         campaign = scratch / f"{case}.yaml"
         campaign.write_text(COMMON + text)
-        timed(
-            campaign, "--workers=1", f"--only={hpcrun.load(campaign).tasks[0].name}"
-        )  # compiles the kernels
+        first = hpcrun.load(campaign).tasks[0]
+        timed(campaign, "--workers=1", f"--only={first.name}")  # compiles the kernels
         seconds = np.array(
             [[timed(campaign, f"--workers={n}", f"--seed={seed}") for n in (1, 2)] for seed in range(seeds)]
         )
         one, two = seconds.mean(axis=0)
         each = np.round(seconds[:, 0] / seconds[:, 1], 2)
-        print(f"{case}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times (target {target})")
+        print(f"{case}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.3f} times (target {target})")
         print(f"  each seed: {each}", flush=True)
         missed |= one / two < target
     return int(missed)

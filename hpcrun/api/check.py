@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hpcrun.api.trial import Fault, check_source
 from hpcrun.campaign import Campaign, load
+from hpcrun.core.approximants import FAST
 from hpcrun.core.conversions import chirp_mass
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Source, Task
@@ -55,8 +56,6 @@ def check(campaign: str | Path, *, seed: int | None = None) -> CheckReport:
 
 def _first_fault(sources: Sequence[list[Task]]) -> Fault | None:
     """Some of LAL's rarer approximants crash on input that they dislike, so those are tried in a child."""
-    from hpcrun.gw.approximants import FAST
-
     specs = [task.model.waveform for tasks in sources for task in tasks]
     specs += [tasks[0].source.injection.waveform for tasks in sources if tasks[0].source.injection]
     if not (rare := sorted({spec.approximant for spec in specs} - FAST.keys())):

@@ -57,6 +57,7 @@ def _drive(path: Path, folder: Path, seed: int | None, crew: Crew) -> "pd.DataFr
     from hpcrun.api.trial import Fault
     from hpcrun.campaign import load
     from hpcrun.reduce.formats import write_table
+    from hpcrun.store.collection import TASK
 
     campaign = load(path, seed, allow_unfetched=True)
     sources = campaign.by_source()
@@ -76,7 +77,7 @@ def _drive(path: Path, folder: Path, seed: int | None, crew: Crew) -> "pd.DataFr
             raise campaign.locate(answer.error, answer.about)
         rows += answer
     grid = dict.fromkeys(name for tasks in injections for name in _grid(tasks[0].source))
-    table = pd.DataFrame(rows, columns=["campaign", "source", "model", "prior", "group", *grid, *COLUMNS])
+    table = pd.DataFrame(rows, columns=[*TASK, "group", *grid, *COLUMNS])
     write_table(table, folder, "forecast")
     return table
 

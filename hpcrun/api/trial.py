@@ -22,7 +22,7 @@ def check_source(tasks: Sequence[Task]) -> Fault | None:
     """Build one source's data, and try each of its ``tasks`` on them. Arguments and result can be pickled."""
     from hpcrun.gw.approximants import check_waveform
     from hpcrun.gw.sources import load_data
-    from hpcrun.inference.recovery import check_task
+    from hpcrun.inference.checks import check_task
 
     source = tasks[0].source
     about: Source | Task = source

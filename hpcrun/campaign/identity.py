@@ -9,12 +9,12 @@ import struct
 from dataclasses import replace
 from typing import Any
 
+from hpcrun.core.approximants import FAST
+from hpcrun.core.priors import for_model
 from hpcrun.core.specs import InputFile, Model, Prior, Sampler, Source
 
 #: Raised when a change to hpcrun makes stored results wrong, so that every campaign runs again.
 VERSION = 2
-#: The approximants whose exploration of orientations costs enough to be shared among their deviations.
-_SHARE_GROUNDWORK = {"IMRPhenomPv2", "IMRPhenomXP", "IMRPhenomHM", "IMRPhenomXHM", "IMRPhenomXPHM"}
 
 
 def source_seed(campaign_seed: int, name: str) -> int:
@@ -40,14 +40,17 @@ def source_key(source: Source, shared: str) -> str:
 
 def analysis_keys(model: Model, prior: Prior, sampler: Sampler) -> list[str]:
     """The parts of a task's ``id``, ``stage_id`` and any ``groundwork_id`` that are not the source's."""
-    cuts = {key: value for key, value in vars(prior).items() if key not in ("name", "spin")}
-    stage = _digest(_canonical([model.name, model.waveform, cuts, sampler.effective_samples]))
+    spec = model.waveform
+    stage = _digest(_canonical([model.name, spec, _cuts(prior), sampler.effective_samples]))
     keys = [_digest(_canonical([stage, prior.name, prior.spin])), stage]
-    if (spec := model.waveform).approximant in _SHARE_GROUNDWORK:
-        deviations = {deviation.name for deviation in spec.deviations}
-        ranges = {name: limits for name, limits in prior.ranges.items() if name not in deviations}
-        keys.append(_digest(_canonical([spec.approximant, spec.arguments, cuts | {"ranges": ranges}])))
+    if spec.approximant in FAST and not FAST[spec.approximant].face_on:  # then its exploration is costly
+        in_gr = for_model(prior, replace(spec, deviations=()))
+        keys.append(_digest(_canonical([spec.approximant, spec.arguments, _cuts(in_gr)])))
     return keys
+
+
+def _cuts(prior: Prior) -> dict[str, Any]:
+    return {key: value for key, value in vars(prior).items() if key not in ("name", "spin")}
 
 
 def joined(source: str, analysis: str) -> str:

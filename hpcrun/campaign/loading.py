@@ -16,8 +16,9 @@ from hpcrun.campaign.schema import CampaignFile, SamplerSection, under
 from hpcrun.campaign.sets import SourceSet, read_set
 from hpcrun.campaign.settings import InputFiles
 from hpcrun.campaign.sources import event_source, injection_sources
+from hpcrun.core.containment import check_truth
 from hpcrun.core.errors import InputError
-from hpcrun.core.priors import check_truth, show_limits, time_limits
+from hpcrun.core.priors import show_limits, time_limits
 from hpcrun.core.specs import Sampler, Source, Task
 
 MOST_TASKS = 1_000_000

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 
 from hpcrun.campaign.document import Key, LocatedError, Place, Tree
-from hpcrun.core.conversions import MASS_PARAMETERS, SPIN_COMPONENTS
+from hpcrun.core.containment import OutsidePrior
+from hpcrun.core.conversions import IN_PLANE_SPINS, MASS_PARAMETERS, SPIN_COMPONENTS
 from hpcrun.core.errors import InputError
-from hpcrun.core.priors import OutsidePrior
 
 # What a user writes, for a parameter that follows from others.
 _WRITTEN_AS = {
     "luminosity_distance": ("network_snr",),
     "a_1": SPIN_COMPONENTS[:3],
     "a_2": SPIN_COMPONENTS[3:],
-    "chi_p": ("spin_1x", "spin_1y", "spin_2x", "spin_2y"),
+    "chi_p": IN_PLANE_SPINS,
     "chi_eff": ("spin_1z", "spin_2z"),
     **dict.fromkeys(MASS_PARAMETERS, MASS_PARAMETERS),
 }

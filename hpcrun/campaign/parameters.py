@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping
 
 from hpcrun.campaign import words
 from hpcrun.campaign.schema import LATEST_GPS_TIME
-from hpcrun.core.conversions import MASS_PARAMETERS, SPIN_COMPONENTS, masses_from
+from hpcrun.core.conversions import MASS_PARAMETERS, SPIN_COMPONENTS, WAVEFORM_EXTRAS, masses_from
 from hpcrun.core.errors import InputError
 from hpcrun.core.priors import ANGLES, PERIODIC, Limits, show_limits
 
 LOUDNESS = ("luminosity_distance", "network_snr")
-WAVEFORM_EXTRAS = ("eccentricity", "mean_per_ano", "lambda_1", "lambda_2")
 _REQUIRED = (*ANGLES, "geocent_time")
 INJECTED = (*MASS_PARAMETERS, *SPIN_COMPONENTS, *_REQUIRED, *LOUDNESS, *WAVEFORM_EXTRAS)
 

@@ -12,7 +12,8 @@ from hpcrun.campaign.document import Key
 from hpcrun.campaign.parameters import in_domain
 from hpcrun.core.conversions import SOLAR_MASS_SECONDS
 from hpcrun.core.errors import InputError
-from hpcrun.core.priors import MASSES, PARAMETERS, SPINS, Limits, draw, mass_limits, show_limits
+from hpcrun.core.prior_draws import draw
+from hpcrun.core.priors import MASSES, PARAMETERS, SPINS, Limits, mass_limits, show_limits
 from hpcrun.core.specs import Deviation, Prior
 
 DEFAULT_DISTANCE = (10.0, 10_000.0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from hpcrun.campaign.document import Key, Tree
 from hpcrun.campaign.schema import DataSection, DetectorSection
 from hpcrun.core.cache import strain_path
-from hpcrun.core.conversions import SOLAR_MASS_SECONDS
+from hpcrun.core.conversions import newtonian_seconds
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import POST_TRIGGER_SECONDS, Band, DetectorSpec, InputFile
 
@@ -109,7 +109,6 @@ def band_of(data: DataSection, lightest_chirp_mass: Callable[[], float]) -> Band
 
 
 def _ample_duration(chirp_mass: float, minimum_frequency: float) -> float:
-    """From the Newtonian time to merger (Peters 1964), with room for spins and for the window."""
-    mass = chirp_mass * SOLAR_MASS_SECONDS
-    inspiral = 5 / 256 * mass * (math.pi * mass * minimum_frequency) ** (-8 / 3)
+    """With room for spins and for the window."""
+    inspiral = newtonian_seconds(chirp_mass, minimum_frequency)
     return 2.0 ** math.ceil(math.log2(1.2 * inspiral + 1 + POST_TRIGGER_SECONDS))

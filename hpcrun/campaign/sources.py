@@ -9,7 +9,6 @@ from hpcrun.campaign.models import read_deviations
 from hpcrun.campaign.parameters import (
     INJECTED,
     LOUDNESS,
-    WAVEFORM_EXTRAS,
     check_complete,
     check_name,
     injected_value,
@@ -20,7 +19,7 @@ from hpcrun.campaign.priors import build_prior, checked_range
 from hpcrun.campaign.schema import EventSection, InjectionSection, under
 from hpcrun.campaign.sets import SourceSet, chosen
 from hpcrun.campaign.settings import InputFiles, band_of, read_detectors
-from hpcrun.core.conversions import chirp_mass
+from hpcrun.core.conversions import WAVEFORM_EXTRAS, chirp_mass
 from hpcrun.core.errors import InputError
 from hpcrun.core.priors import PARAMETERS, mass_limits
 from hpcrun.core.specs import Injection, Modulation, Prior, Source, WaveformSpec

@@ -15,6 +15,9 @@ from hpcrun.core.cosmology import redshift
 SOLAR_MASS_SECONDS = 4.925490947641267e-6
 MASS_PARAMETERS = ("mass_1", "mass_2", "mass_ratio", "chirp_mass", "total_mass", "symmetric_mass_ratio")
 SPIN_COMPONENTS = ("spin_1x", "spin_1y", "spin_1z", "spin_2x", "spin_2y", "spin_2z")
+IN_PLANE_SPINS = ("spin_1x", "spin_1y", "spin_2x", "spin_2y")
+#: What only an injection can have.
+WAVEFORM_EXTRAS = ("eccentricity", "mean_per_ano", "lambda_1", "lambda_2")
 
 
 def chirp_mass(mass_1: Any, mass_2: Any) -> Any:
@@ -25,6 +28,11 @@ def chirp_mass(mass_1: Any, mass_2: Any) -> Any:
 def newtonian_cycles(chirp_mass: Any, frequency: Any) -> Any:
     """The cycles of the quadrupole from ``frequency``, in Hz, to the merger, at leading order."""
     return (np.pi * SOLAR_MASS_SECONDS * chirp_mass * frequency) ** (-5 / 3) / (32 * np.pi)
+
+
+def newtonian_seconds(chirp_mass: Any, frequency: Any) -> Any:
+    """The time from the quadrupole's ``frequency``, in Hz, to the merger, at leading order (Peters 1964)."""
+    return 5 / 8 * newtonian_cycles(chirp_mass, frequency) / frequency
 
 
 def component_masses(chirp_mass: Any, mass_ratio: Any) -> tuple[Any, Any]:

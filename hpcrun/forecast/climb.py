@@ -11,7 +11,7 @@ import numpy as np
 
 from hpcrun.forecast.family import PRIOR_PRECISION, Family
 from hpcrun.forecast.linear import expand
-from hpcrun.forecast.overlap import squared_norm
+from hpcrun.gw.overlap import squared_norm
 
 PINNED = 1e18  # the precision of a prior that holds a coordinate still
 

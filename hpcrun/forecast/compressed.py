@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpcrun.core.execution import NoJournal, SerialPool
+from hpcrun.core.points import as_points
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import as_points
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.basis import Basis, first_nodes, make_basis, make_carrier
 from hpcrun.inference.nodes import refine_nodes

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from hpcrun.core.weights import effective_size, normalised, resample
 from hpcrun.forecast.family import PRIOR_PRECISION
 from hpcrun.forecast.linear import expand
 from hpcrun.forecast.prediction import Prediction
 from hpcrun.forecast.ridge import Ridge
 from hpcrun.forecast.significance import SIGMAS_IN_90
-from hpcrun.inference.weights import effective_size, normalised, resample
 
 #: The statistical error (Eq. 55) of each row of equal-weight samples, given the prior's bounds.
 Widths = Callable[[np.ndarray, tuple[float, float]], np.ndarray]
@@ -51,10 +51,8 @@ def errors_of(prediction: Prediction, name: str, widths: Widths) -> Errors:
     column, truth = family.names.index(name), prediction.projection.point.get(name, 0.0)
     low, high = family.values(name, np.array([0, 1]))
     if ridge is None:
-        statistical = widths(family.values(name, _gaussian_marginal(prediction, column))[None], (low, high))[
-            0
-        ]
-        doubt = "single_expansion"
+        samples = family.values(name, _gaussian_marginal(prediction, column))
+        statistical, doubt = widths(samples[None], (low, high))[0], "single_expansion"
     else:
         statistical, spread = _ridge_widths(
             ridge, family.values(name, ridge.cube[:, column]), widths, (low, high)

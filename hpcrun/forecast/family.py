@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hpcrun.core import conversions, priors
+from hpcrun.core.points import Points
 from hpcrun.core.specs import Prior, WaveformSpec
 from hpcrun.forecast.compressed import Compressed
 from hpcrun.gw.data import Data
 from hpcrun.gw.waveform import at_phase, inclination_factors
-from hpcrun.inference.intrinsic import IntrinsicSpace, Points, intrinsic_space
+from hpcrun.inference.intrinsic import IntrinsicSpace, intrinsic_space
 
 #: The precision of a Gaussian that has the variance of a uniform prior on the cube.
 PRIOR_PRECISION = 12.0

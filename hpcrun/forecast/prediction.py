@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hpcrun.core.conversions import IN_PLANE_SPINS
+from hpcrun.core.points import row
 from hpcrun.core.specs import Injection, Prior, WaveformSpec
-from hpcrun.forecast import overlap
 from hpcrun.forecast.climb import Summits, climb
 from hpcrun.forecast.compressed import Compressed, compress
 from hpcrun.forecast.family import PRIOR_PRECISION, Family, make_family
 from hpcrun.forecast.linear import Expansion, expand
 from hpcrun.forecast.ridge import Ridge, follow_ridge
+from hpcrun.gw import overlap
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import row
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.exact import template
 from hpcrun.inference.truth import true_values
@@ -32,7 +33,6 @@ _KEPT = (
     "ra",
     "dec",
 )
-_IN_PLANE = ("spin_1x", "spin_1y", "spin_2x", "spin_2y")
 _TRIAL_PHASES = 16
 _LOUD, _QUIET = 80.0, 25.0  # SNRs
 
@@ -66,7 +66,11 @@ class Prediction:
 def true_point(injection: Injection, spec: WaveformSpec, data: Data) -> dict[str, float]:
     """The injection's parameters that the model has, with time from the trigger."""
     truth = {**data.truth, **true_values(injection, spec, data)}
-    names = (*_KEPT, *_IN_PLANE * traits(spec.approximant).precessing, *(d.name for d in spec.deviations))
+    names = (
+        *_KEPT,
+        *IN_PLANE_SPINS * traits(spec.approximant).precessing,
+        *(d.name for d in spec.deviations),
+    )
     return {name: truth[name] for name in names} | {"geocent_time": truth["geocent_time"] - data.trigger_time}
 
 

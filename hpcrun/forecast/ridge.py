@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from hpcrun.core.priors import aligned_spin_density
+from hpcrun.core.weights import effective_size, ln_sum, normalised, resample
 from hpcrun.forecast.climb import PINNED, bounded_step
 from hpcrun.forecast.family import PRIOR_PRECISION, Family
 from hpcrun.forecast.linear import expand
-from hpcrun.forecast.overlap import squared_norm
+from hpcrun.gw.overlap import squared_norm
 from hpcrun.inference.proposal import lattice
-from hpcrun.inference.weights import effective_size, ln_sum, normalised, resample
 
 _POINTS, _FEWEST_POINTS, _PROBES = 12_000, 100, 768
 _WIDEST_STEP = 0.12  # in the logarithm of the mass ratio

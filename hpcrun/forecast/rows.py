@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from hpcrun.core.priors import PARAMETERS
+from hpcrun.core.priors import for_model
 from hpcrun.core.regime import critical_snr, ff_threshold, regime
 from hpcrun.core.specs import Injection, Prior, Task, WaveformSpec
 from hpcrun.forecast import significance
@@ -70,9 +70,7 @@ class Forecaster:
         return self._predict(replace(task.model.waveform, deviations=()), task.prior)
 
     def _predict(self, spec: WaveformSpec, prior: Prior) -> Prediction:
-        own = {*PARAMETERS, *(deviation.name for deviation in spec.deviations)}
-        ranges = {name: limits for name, limits in sorted(prior.ranges.items()) if name in own}
-        if (key := repr((spec, replace(prior, name="", ranges=ranges)))) not in self._predictions:
+        if (key := repr((spec, for_model(prior, spec)))) not in self._predictions:
             truth = true_point(self._injection, spec, self._data)
             active = replace(spec, deviations=tuple(d for d in spec.deviations if truth[d.name]))
             if repr(active) not in self._projections:

@@ -15,8 +15,8 @@ from hpcrun.core.regime import critical_snr, ff_threshold, regime
 from hpcrun.core.specs import Band, DetectorSpec
 from hpcrun.forecast import significance
 from hpcrun.forecast.linear import Expansion, expand
-from hpcrun.forecast.overlap import effective_cycles, match, squared_norm, whitening
 from hpcrun.gw.curves import supplied_psd
+from hpcrun.gw.overlap import effective_cycles, match, squared_norm, whitening
 from hpcrun.gw.waveform import frequencies
 
 _DURATION = 64.0

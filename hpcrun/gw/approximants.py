@@ -1,44 +1,18 @@
-"""What each approximant can do. A new fast approximant is one line of ``FAST``."""
+"""What the waveform libraries say of an approximant, and whether it heeds what it is given."""
 
 import difflib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import lalsimulation
 import numpy as np
 
+from hpcrun.core.approximants import FAST, Traits
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.library import WaveformError, in_lal_frequency_domain, lal_approximants, on_grid
-
-
-@dataclass(frozen=True)
-class Traits:
-    """``modes`` (l, m) are listed for the fast approximants: those that LAL evaluates at any frequencies."""
-
-    precessing: bool
-    modes: tuple[tuple[int, int], ...] = ()
-    frequency_domain: bool = True
-
-    @property
-    def fast(self) -> bool:
-        return bool(self.modes)
-
-
-_QUADRUPOLE = ((2, 2),)
-_X_MODES = ((2, 1), (2, 2), (3, 2), (3, 3), (4, 4))
-
-FAST = {
-    "IMRPhenomD": Traits(False, _QUADRUPOLE),
-    "IMRPhenomXAS": Traits(False, _QUADRUPOLE),
-    "IMRPhenomPv2": Traits(True, _QUADRUPOLE),
-    "IMRPhenomXP": Traits(True, _QUADRUPOLE),
-    "IMRPhenomHM": Traits(False, (*_X_MODES, (4, 3))),
-    "IMRPhenomXHM": Traits(False, _X_MODES),
-    "IMRPhenomXPHM": Traits(True, _X_MODES),
-}
 
 
 @cache

@@ -1,26 +1,17 @@
 """The harmonics of many binaries at a few frequencies: the waveform call of the fast likelihood."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import lal
 import numpy as np
 
+from hpcrun.core.conversions import SPIN_COMPONENTS
+from hpcrun.core.points import Points, row
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.deviations import has_ppe, ppe_factor
-from hpcrun.gw.library import SPINS, WaveformError, dictionary, frequencies, inserter, on_nodes, quietly
+from hpcrun.gw.library import WaveformError, dictionary, frequencies, inserter, on_nodes, quietly
 from hpcrun.gw.waveform import at_phase, grid_harmonics, layout
-
-Points = Mapping[str, np.ndarray]
-
-
-def row(points: Points, index: int) -> dict[str, float]:
-    return {name: float(values[index]) for name, values in points.items()}
-
-
-def as_points(point: Mapping[str, float]) -> dict[str, np.ndarray]:
-    return {name: np.array([value]) for name, value in point.items()}
 
 
 def harmonics(spec: WaveformSpec, band: Band, points: Points, nodes: np.ndarray) -> np.ndarray:
@@ -60,7 +51,7 @@ def _fill_from_nodes(
     unturned = at_phase(points, 0.0)
     masses = [points[name] * lal.MSUN_SI for name in ("mass_1", "mass_2")]
     binaries = np.column_stack(
-        masses + [unturned.get(name, np.zeros(len(result))) for name in SPINS]
+        masses + [unturned.get(name, np.zeros(len(result))) for name in SPIN_COMPONENTS]
     ).tolist()
     both = result.shape[2] == 2
     for index, (binary, iota) in enumerate(zip(binaries, points["iota"].tolist(), strict=True)):

@@ -8,6 +8,7 @@ import lal
 import lalsimulation
 import numpy as np
 
+from hpcrun.core.conversions import IN_PLANE_SPINS, WAVEFORM_EXTRAS
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import POST_TRIGGER_SECONDS, Band, WaveformSpec
 from hpcrun.gw import time_domain, waveform
@@ -15,7 +16,6 @@ from hpcrun.gw.approximants import check_waveform, traits
 from hpcrun.gw.library import lal_approximants
 
 _ALIGNED_SPINS = ("spin_1z", "spin_2z")
-_EXTRAS = ("eccentricity", "mean_per_ano", "lambda_1", "lambda_2")
 _MODELS_WITH = {
     "spin": "a precessing model such as IMRPhenomXPHM",
     "eccentricity": "EccentricFD, TaylorF2Ecc or EccentricTD",
@@ -90,9 +90,9 @@ def checked_polarisations(spec: WaveformSpec, parameters: Mapping[str, float], b
 
 def _known_to_lack(approximant: str) -> tuple[str, ...]:
     known, number = traits(approximant), lal_approximants().get(approximant)
-    lacks = () if known.precessing else time_domain.IN_PLANE_SPINS
+    lacks = () if known.precessing else IN_PLANE_SPINS
     if known.fast:
-        return (*lacks, *_EXTRAS)
+        return (*lacks, *WAVEFORM_EXTRAS)
     support = None if number is None else lalsimulation.SimInspiralGetSpinSupportFromApproximant(number)
     return (*lacks, *_ALIGNED_SPINS) if support == lalsimulation.SIM_INSPIRAL_SPINLESS else lacks
 
@@ -100,7 +100,7 @@ def _known_to_lack(approximant: str) -> tuple[str, ...]:
 def _in_doubt(approximant: str) -> tuple[str, ...]:
     """The parameters for which only a second waveform tells whether they count."""
     known = traits(approximant)
-    return () if known.fast else _EXTRAS if known.precessing else (*_ALIGNED_SPINS, *_EXTRAS)
+    return () if known.fast else WAVEFORM_EXTRAS if known.precessing else (*_ALIGNED_SPINS, *WAVEFORM_EXTRAS)
 
 
 def _ignored(approximant: str, parameter: str) -> InputError:

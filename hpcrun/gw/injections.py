@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hpcrun.core import priors
 from hpcrun.core.errors import InputError
+from hpcrun.core.prior_draws import draw
 from hpcrun.core.specs import Band, Injection, Source
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.curves import bin_numbers
@@ -57,9 +57,7 @@ def injected_parameters(source: Source, injection: Injection) -> dict[str, float
     if injection.drawn_from is None:
         return dict(injection.parameters)
     precessing = traits(injection.waveform.approximant).precessing
-    drawn = priors.draw(
-        injection.drawn_from, precessing, source.trigger_time, _stream(source.seed, "draw"), 1
-    )
+    drawn = draw(injection.drawn_from, precessing, source.trigger_time, _stream(source.seed, "draw"), 1)
     return {name: float(values[0]) for name, values in drawn.items()} | dict(injection.parameters)
 
 

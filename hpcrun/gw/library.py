@@ -10,10 +10,10 @@ import lal
 import lalsimulation
 import numpy as np
 
+from hpcrun.core.conversions import SPIN_COMPONENTS
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Band, WaveformSpec
 
-SPINS = ("spin_1x", "spin_1y", "spin_1z", "spin_2x", "spin_2y", "spin_2z")
 MEGAPARSEC = 1e6 * lal.PC_SI
 
 _PREFIX = "SimInspiralWaveformParamsInsert"
@@ -123,7 +123,14 @@ def in_lal_frequency_domain(approximant: str) -> bool:
 def pycbc_arguments(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> dict[str, Any]:
     """The keywords of pycbc's ``get_fd_waveform`` and ``get_td_waveform``, without the sampling step."""
     renamed = {"iota": "inclination", "phase": "coa_phase", "luminosity_distance": "distance"}
-    joined = ("mass_1", "mass_2", *SPINS, "lambda_1", "lambda_2", *(d.name for d in spec.deviations))
+    joined = (
+        "mass_1",
+        "mass_2",
+        *SPIN_COMPONENTS,
+        "lambda_1",
+        "lambda_2",
+        *(d.name for d in spec.deviations),
+    )
     renamed |= {name: name.replace("_", "") for name in joined}
     renamed |= {name: name for name in ("eccentricity", "mean_per_ano")}
     return {
@@ -147,7 +154,7 @@ def on_grid(spec: WaveformSpec, parameters: Mapping[str, float], band: Band) -> 
         if in_lal_frequency_domain(spec.approximant):
             pair = lalsimulation.SimInspiralChooseFDWaveform(
                 *(float(p[name]) * lal.MSUN_SI for name in ("mass_1", "mass_2")),
-                *(float(p.get(name, 0)) for name in SPINS),
+                *(float(p.get(name, 0)) for name in SPIN_COMPONENTS),
                 float(p["luminosity_distance"]) * MEGAPARSEC,
                 float(p["iota"]),
                 float(p["phase"]),

@@ -13,8 +13,8 @@ from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Band, Modulation, WaveformSpec
 from hpcrun.gw import waveform
 from hpcrun.gw.approximants import traits
+from hpcrun.gw.overlap import alignment
 
-_LARGEST_SHIFT = 0.1  # seconds between two models' ideas of the merger time
 _KEY = ("modulation", "reference")
 
 
@@ -31,23 +31,11 @@ def modulated(
     reference = waveform.inclination_factors(cos_iota)[:, None] * face_on
     if modulation.keep == "phase":
         return np.abs(reference) * np.sign(signal)
-    products = np.sum(whitened(signal) * whitened(reference).conj(), axis=0)
+    bins = waveform.frequencies(band)
+    delay, product = alignment(whitened(signal), whitened(reference), bins)
     # Edge-on, the reference has no cross polarisation, but its phase has a limit.
     phases = waveform.inclination_factors(np.copysign(1, cos_iota))[:, None] * np.sign(face_on)
-    return np.abs(signal) * phases * best_alignment(products, band)
-
-
-def best_alignment(products: np.ndarray, band: Band) -> np.ndarray:
-    """The factor exp(i phi - 2 pi i f t) on b that makes Re sum(a b*) largest, given ``products`` = a b*."""
-    bins = waveform.frequencies(band)
-    size = 1 << (8 * len(bins)).bit_length()
-    series = np.abs(np.fft.ifft(products, size))
-    times = np.fft.fftfreq(size, 1 / band.duration)
-    peak = int(np.argmax(np.where(np.abs(times) <= _LARGEST_SHIFT, series, 0)))
-    before, top, after = series[np.arange(peak - 1, peak + 2) % size]
-    time = times[peak] + times[1] * (after - before) / (2 * (2 * top - before - after))
-    shift = np.exp(-2j * np.pi * bins * time)
-    return shift * np.sign(np.vdot(shift, products))
+    return np.abs(signal) * phases * np.sign(product) * np.exp(-2j * np.pi * bins * delay)
 
 
 def _face_on_reference(name: str, parameters: Mapping[str, float], band: Band) -> np.ndarray:

@@ -14,9 +14,6 @@ from hpcrun.gw.detectors import Network
 from hpcrun.gw.envelopes import read_envelope
 from hpcrun.gw.events import condition
 from hpcrun.gw.injections import gaussian_noise, simulate
-from hpcrun.gw.projection import project
-
-__all__ = ["load_data", "project"]
 
 _recent: deque[tuple[Source, Data]] = deque(maxlen=2)
 

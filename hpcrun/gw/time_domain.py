@@ -7,14 +7,12 @@ import lal
 import lalsimulation
 import numpy as np
 
-from hpcrun.core.conversions import chirp_mass
+from hpcrun.core.conversions import IN_PLANE_SPINS, chirp_mass, newtonian_seconds
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.curves import bin_numbers
 from hpcrun.gw.library import WaveformError, in_lal_frequency_domain, lal_approximants, pycbc_arguments
-
-IN_PLANE_SPINS = ("spin_1x", "spin_1y", "spin_2x", "spin_2y")
 
 _TAPER_CYCLES = 6
 _FEWEST_TAPER_CYCLES = 2
@@ -37,7 +35,7 @@ def polarisations(spec: WaveformSpec, parameters: Mapping[str, float], band: Ban
     from pycbc.waveform import get_td_waveform
 
     mass = (parameters["mass_1"] + parameters["mass_2"]) * lal.MTSUN_SI
-    chirp = chirp_mass(parameters["mass_1"], parameters["mass_2"]) * lal.MTSUN_SI
+    chirp = chirp_mass(parameters["mass_1"], parameters["mass_2"])
     # Every mode rings down below half of 1/M, and nothing may be aliased into the band.
     rate = max(2 * band.maximum_frequency, min(1 / mass, _HIGHEST_RATE), 2048)
     size = 1 << int(np.ceil(np.log2(rate * band.duration)))
@@ -91,7 +89,7 @@ def _start(spec: WaveformSpec, parameters: Mapping[str, float], band: Band, chir
         return {}
     low = band.minimum_frequency
     if _spins_hold_at_start(spec.approximant) and any(parameters.get(name) for name in IN_PLANE_SPINS):
-        highest = _frequency(_seconds(low, chirp) + _FEWEST_TAPER_CYCLES / low, chirp)
+        highest = _frequency(newtonian_seconds(chirp, low) + _FEWEST_TAPER_CYCLES / low, chirp)
         if band.reference_frequency > highest:
             raise InputError(
                 f"{spec.approximant} takes its spins where the waveform starts, which must be below the "
@@ -102,7 +100,7 @@ def _start(spec: WaveformSpec, parameters: Mapping[str, float], band: Band, chir
     eccentricity = parameters.get("eccentricity", 0)
     # The harmonic m = 4 enters the band when the quadrupole is at half its lower limit.
     whole = low if eccentricity else np.clip(_frequency(band.duration, chirp), low / 2, low)
-    seconds = _seconds(whole, chirp)
+    seconds = newtonian_seconds(chirp, whole)
     start = _frequency(max(seconds / (1 - _TAPER_SHARE), seconds + _TAPER_CYCLES / whole), chirp)
     if eccentricity:
         return {"f_lower": start, "eccentricity": earlier_eccentricity(eccentricity, start / low)}
@@ -127,9 +125,9 @@ def _signed_modes(approximant: str, modes: Any) -> list[tuple[int, int]]:
 
 def _taper_share(start: float, low: float, chirp: float) -> float:
     """The share of the time to merger that the taper takes: below the band, if the start leaves room."""
-    seconds = _seconds(start, chirp)
+    seconds = newtonian_seconds(chirp, start)
     wanted = max(_TAPER_SHARE * seconds, _TAPER_CYCLES / start)
-    room = max(seconds - _seconds(low, chirp), _FEWEST_TAPER_CYCLES / low)
+    room = max(seconds - newtonian_seconds(chirp, low), _FEWEST_TAPER_CYCLES / low)
     return min(wanted, room, 0.8 * seconds) / seconds
 
 
@@ -137,10 +135,5 @@ def _ramp(progress: np.ndarray) -> np.ndarray:
     return np.sin(np.pi / 2 * np.clip(progress, 0, 1)) ** 2
 
 
-def _seconds(frequency: float, chirp: float) -> float:
-    """The Newtonian time to merger from a quadrupole frequency, for a chirp mass in seconds."""
-    return 5 / 256 * chirp ** (-5 / 3) * (np.pi * frequency) ** (-8 / 3)
-
-
 def _frequency(seconds: float, chirp: float) -> float:
-    return (_seconds(1, chirp) / seconds) ** (3 / 8)
+    return (newtonian_seconds(chirp, 1) / seconds) ** (3 / 8)

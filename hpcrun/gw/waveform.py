@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from hpcrun.core.approximants import FAST
 from hpcrun.core.errors import InputError
+from hpcrun.core.points import as_points
 from hpcrun.core.specs import Band, WaveformSpec
-from hpcrun.gw.approximants import FAST, example_binary, traits
+from hpcrun.gw.approximants import example_binary, traits
 from hpcrun.gw.deviations import has_ppe, ppe_factor
 from hpcrun.gw.library import WaveformError, frequencies, on_grid
 
@@ -57,7 +59,7 @@ def layout(spec: WaveformSpec, band: Band) -> Layout:
     if spec.approximant in FAST:
         known = FAST[spec.approximant]
         orders = {abs(m) for _, m in spec.arguments.get("mode_array", known.modes)}
-        return Layout(tuple(sorted(orders)), not known.precessing and known.modes == ((2, 2),))
+        return Layout(tuple(sorted(orders)), known.face_on)
     key = json.dumps([spec.approximant, dict(spec.arguments), vars(band)], sort_keys=True)
     if key not in _layouts:
         _layouts[key] = _measure_layout(spec, band)
@@ -96,9 +98,8 @@ def grid_harmonics(spec: WaveformSpec, parameters: Mapping[str, float], band: Ba
     turned = [on_grid(spec, at_phase(parameters, parameters["phase"] + step), band) for step in steps]
     terms = np.tensordot(np.linalg.inv(np.exp(1j * np.outer(steps, orders))), turned, axes=1)
     if has_ppe(spec.deviations):
-        point = {name: np.array([value]) for name, value in parameters.items()}
         for term, order in zip(terms, orders, strict=True):
-            term *= ppe_factor(spec.deviations, point, order, frequencies(band))
+            term *= ppe_factor(spec.deviations, as_points(parameters), order, frequencies(band))
     return terms
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpcrun.core.weights import effective_size
 from hpcrun.inference.marginal import ln_terms
 from hpcrun.inference.overlaps import Overlaps, template_kinds
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Box, Proposal, fit_cloud
 from hpcrun.inference.ratio import RatioChart, fit_charted, ratio_chart
-from hpcrun.inference.weights import effective_size
 
 _LEAST_SHARE = 0.05  # of a poor template, against a good one
 _CLIMBING = 3.0  # the gain in ln L from one round to the next
@@ -68,7 +68,9 @@ def fit_extrinsic(
     return fit_cloud(problem.extrinsic.cube, cube, weights, components, dof, rng)
 
 
-def anneal(problem: Problem, overlaps: Overlaps, effort: int, rng: np.random.Generator) -> Annealed:
+def anneal(
+    overlaps: Overlaps, components: int, effort: int, rng: np.random.Generator, problem: Problem
+) -> Annealed:
     space, kinds, turned = problem.extrinsic, template_kinds(overlaps), problem.turned(overlaps)[0]
     ladder: list[Proposal] = [Box.whole(len(space.names))]
     proposal, size, uncapped = ladder[0], 4096 * effort, 0
@@ -88,8 +90,7 @@ def anneal(problem: Problem, overlaps: Overlaps, effort: int, rng: np.random.Gen
                 break
         uncapped += rank == 0
         poor = _chart(problem) is not None and effective_size(weights) < 0.15 * size
-        components = (24 if problem.intrinsic.face_on else 12) * (effort + 2 * poor)
-        ladder.append(fit_extrinsic(problem, samples.cube, weights, components, 6, rng))
+        ladder.append(fit_extrinsic(problem, samples.cube, weights, components * (effort + 2 * poor), 6, rng))
         if uncapped > effort + 6 * poor or not left:
             break
         slow = len(ladder) % 4 == 0 and (len(ladder) > 12 or np.median(ranked[:, 16] - ranked[:, rank]) < 2)

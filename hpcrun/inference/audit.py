@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from hpcrun.core.points import Points, row
+from hpcrun.core.weights import ln_sum
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import row
 from hpcrun.inference.exact import exact_overlaps, ln_likelihood
-from hpcrun.inference.intrinsic import Points
 from hpcrun.inference.likelihood import Likelihood, integrate
 from hpcrun.inference.problem import arrival_times
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import extrinsic_samples
-from hpcrun.inference.weights import ln_sum
 
 LIMIT = 0.1
 _GRID_POINTS = 12

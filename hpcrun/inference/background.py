@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from hpcrun.core import conversions
+from hpcrun.core.weights import normalised, resample
 from hpcrun.gw.data import Data
 from hpcrun.inference.guess import Signal
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.proposal import Box
 from hpcrun.inference.search import chirp_box
-from hpcrun.inference.weights import normalised, resample
 
 STRONG_LN_EVIDENCE = 6.0
 _NEGLIGIBLE = 0.003

@@ -14,10 +14,11 @@ from scipy.sparse import csr_array
 
 from hpcrun.core import conversions
 from hpcrun.core.errors import RecoveryError
+from hpcrun.core.points import Points, as_points
 from hpcrun.core.specs import Band, WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import Points, as_points, harmonics
+from hpcrun.gw.harmonics import harmonics
 from hpcrun.gw.waveform import frequencies, layout
 from hpcrun.inference import calibration
 from hpcrun.inference.compiled import kernel

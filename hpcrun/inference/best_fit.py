@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 import numpy as np
 from scipy.optimize import minimize
 
-from hpcrun.gw.harmonics import row
+from hpcrun.core.points import row
 from hpcrun.inference.compiled import kernel
 from hpcrun.inference.overlaps import Filter, Overlaps
 from hpcrun.inference.problem import Problem

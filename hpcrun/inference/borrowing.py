@@ -11,23 +11,22 @@ import numpy as np
 from scipy.special import chdtri, ndtr
 
 from hpcrun.core.specs import Task
+from hpcrun.core.weights import effective_size, ln_sum, resample, tempered
 from hpcrun.gw.data import Data
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
-from hpcrun.inference.calibration import standard_normal
 from hpcrun.inference.draws import Draws
 from hpcrun.inference.groundwork import Groundwork
 from hpcrun.inference.intrinsic import ALL_PRIORS, IntrinsicSpace
 from hpcrun.inference.likelihood import Likelihood, Part
 from hpcrun.inference.nested import Exploration
 from hpcrun.inference.problem import Problem, make_problem
-from hpcrun.inference.proposal import Box, Proposal, fit_cloud
+from hpcrun.inference.proposal import Box, Proposal, fit_cloud, standard_normal
 from hpcrun.inference.refinement import add_round, next_screen
 from hpcrun.inference.screen import Screen, glimpses, without_ridge
 from hpcrun.inference.search import Found
 from hpcrun.inference.shear import bend, fit_trends, straighten
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tuned_filter
-from hpcrun.inference.weights import effective_size, ln_sum, resample, tempered
 
 _LEAST_TAIL = 1e-3  # of the search's posterior, beyond GR
 _MOST_GAIN = 2.0  # over GR, in the posterior's mean ln L

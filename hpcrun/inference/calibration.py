@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.special import ndtri
 
 from hpcrun.gw.data import Calibration, Data
 
@@ -21,10 +20,6 @@ def _envelopes(data: Data) -> list[tuple[int, list[str], Calibration]]:
 
 def names(data: Data) -> tuple[str, ...]:
     return tuple(name for _, own, _ in _envelopes(data) for name in own)
-
-
-def standard_normal(quantile: np.ndarray) -> np.ndarray:
-    return ndtri(np.clip(quantile, 1e-12, 1 - 1e-12))
 
 
 def physical(data: Data, points: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

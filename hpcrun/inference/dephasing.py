@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpcrun.core.points import Points, as_points
 from hpcrun.core.specs import Band, WaveformSpec
-from hpcrun.gw.harmonics import Points, as_points
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.basis import Carrier, passage_times
 
@@ -34,9 +34,8 @@ class Dephasing:
 
 def make_dephasing(spec: WaveformSpec, band: Band, carrier: Carrier, fit: Mapping[str, float]) -> Dephasing:
     simple = WaveformSpec("IMRPhenomXAS", {}, spec.deviations)
-    nodes = np.interp(_QUANTILES, np.cumsum(carrier.power), frequencies(band)) + 1e-3 * np.arange(
-        len(_QUANTILES)
-    )
+    nodes = np.interp(_QUANTILES, np.cumsum(carrier.power), frequencies(band))
+    nodes += 1e-3 * np.arange(len(nodes))
     times, _ = passage_times(simple, band, as_points(fit), nodes)
     roots, unit = np.sqrt(np.gradient(_QUANTILES)), np.eye(len(nodes))
     areas = (unit[:, 1:] + unit[:, :-1]) * np.diff(nodes) / 2

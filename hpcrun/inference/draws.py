@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
+from hpcrun.core.weights import ln_sum, normalised
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
 from hpcrun.inference.intrinsic import ALL_PRIORS
 from hpcrun.inference.likelihood import NOISY_ERROR, Evaluation
 from hpcrun.inference.proposal import Proposal
 from hpcrun.inference.screen import SELECTIVITY, Screen
-from hpcrun.inference.weights import ln_sum, normalised
 
 _LARGEST_WEIGHT = 100  # that counts in a round's variance, lest one stray point decide between rounds
 

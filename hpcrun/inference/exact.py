@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import scipy.fft
 
+from hpcrun.core.points import Points, as_points, row
 from hpcrun.core.specs import WaveformSpec
+from hpcrun.gw.curves import bin_numbers
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import Points, as_points, row
 from hpcrun.gw.projection import project
 from hpcrun.gw.waveform import frequencies, grid_harmonics, layout, polarisations
 from hpcrun.inference import calibration
@@ -27,9 +28,8 @@ def _response(data: Data, point: Mapping[str, float]) -> np.ndarray:
 
 def template(spec: WaveformSpec, data: Data, point: Mapping[str, float]) -> np.ndarray:
     """The strain (detectors, bins) of a point whose ``geocent_time`` counts from the trigger."""
-    return project(polarisations(spec, point, data.band), point, data.network, data.band, 0.0) * _response(
-        data, point
-    )
+    strain = project(polarisations(spec, point, data.band), point, data.network, data.band, 0.0)
+    return strain * _response(data, point)
 
 
 def ln_likelihood(spec: WaveformSpec, data: Data, point: Mapping[str, float]) -> float:
@@ -43,7 +43,7 @@ def exact_overlaps(
 ) -> Overlaps:
     """Overlaps by Fourier transform, over ``length`` seconds from ``starts``, at most ``step`` apart."""
     shape, duration = layout(spec, data.band), data.band.duration
-    bins = np.rint(frequencies(data.band) * duration).astype(int)
+    bins = bin_numbers(data.band)
     size = scipy.fft.next_fast_len(max(int(duration / step), bins[-1]) + 1)
     step = duration / size
     weights, first = data_weights(data, data.strain, step), np.floor(starts / step).astype(int)

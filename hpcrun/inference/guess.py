@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hpcrun.core import conversions, priors
+from hpcrun.core.points import row
 from hpcrun.core.specs import Task, WaveformSpec
 from hpcrun.gw.data import Data
 from hpcrun.gw.detectors import EARTH_RADIUS
-from hpcrun.gw.harmonics import row
 from hpcrun.gw.projection import optimal_snrs
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.exact import exact_overlaps

@@ -14,16 +14,16 @@ import numpy as np
 
 from hpcrun.core import conversions, priors
 from hpcrun.core.errors import InputError
+from hpcrun.core.points import Points
 from hpcrun.core.specs import Prior, SpinPrior, WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
 from hpcrun.gw.waveform import at_phase, layout
 from hpcrun.inference import calibration
-from hpcrun.inference.proposal import Cube, lattice
+from hpcrun.inference.proposal import Cube, lattice, standard_normal
 
 SPIN_PRIORS: tuple[SpinPrior, ...] = get_args(SpinPrior)
 ALL_PRIORS = range(len(SPIN_PRIORS))
-Points = dict[str, np.ndarray]
 
 _NORMALISING_POINTS = 2**14
 _SMALLEST_SPIN = 1e-3
@@ -101,7 +101,7 @@ class IntrinsicSpace:
         ratio = logarithmic("mass_ratio")
         mass_1, mass_2 = conversions.component_masses(logarithmic("chirp_mass"), ratio)
         points = {"mass_1": mass_1, "mass_2": mass_2, **{name: linear(name) for name in self.deviations}}
-        points |= {name: calibration.standard_normal(unit[name]) for name in self.nuisances}
+        points |= {name: standard_normal(unit[name]) for name in self.nuisances}
         points["spin_1z"], points["spin_2z"], jacobian = self._aligned_spins(unit, ratio)
         densities = np.repeat((mass_1 * mass_2 * jacobian)[:, None], len(SPIN_PRIORS), axis=1)
         across = []

@@ -86,47 +86,34 @@ class Likelihood:
     ) -> Evaluation:
         problem, owners = self.problem, self.owners(cube)
         sums, failed = np.tile([-np.inf, 0, 0], (len(cube), 1)), np.zeros(len(cube), bool)
-        draws = np.zeros((len(cube), DRAWS, COLUMNS + len(problem.extrinsic.names)))
-        kinds = np.zeros(len(cube), int)
+        draws, kinds = _no_draws(problem, len(cube)), np.zeros(len(cube), int)
         for index, part in enumerate(self.parts):
             if (own := owners == index).any():
                 overlaps, failed[own] = part.filter.overlaps(problem.intrinsic.points(cube[own]))
-                kinds[own] = template_kinds(overlaps)
-                sums[own], draws[own] = integrate(
-                    problem, overlaps, part.samples, typical[own], tolerance, rng
-                )
+                done = integrate(problem, overlaps, part.samples, typical[own], tolerance, rng)
+                sums[own], draws[own], kinds[own] = done
         return Evaluation(sums[:, 0], sums[:, 1], sums[:, 2], failed, kinds, draws)
+
+
+def _no_draws(problem: Problem, count: int) -> np.ndarray:
+    return np.zeros((count, DRAWS, COLUMNS + len(problem.extrinsic.names)))
 
 
 def integrate(
     problem: Problem, overlaps: Overlaps, samples: ExtrinsicSets | Sky, typical: np.ndarray, tolerance: float,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """The marginalisation. For a weak signal ``tolerance`` only scales the number of draws."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """Each template's sums, draws and kind. For a weak signal ``tolerance`` only scales the effort."""
+    kinds, setting, table = template_kinds(overlaps), problem.setting, problem.table
     if isinstance(samples, Sky):
         count = 8 * int(np.clip(0.2 / (tolerance + 1e-9) ** 2, 64, 2**16))
-        return scatter(overlaps, problem.setting, samples, problem.table, count, rng)
-    most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(typical), 2 + DRAWS))
+        sums, draws = scatter(overlaps, setting, samples, table, count, rng)
+        return sums, draws, kinds
+    most, uniforms = 4096 if tolerance >= _ROUGH_TOLERANCE else 2**30, rng.random((len(kinds), 2 + DRAWS))
     turned, psi = problem.turned(overlaps)
-    sums, draws = (
-        np.empty((len(typical), 3)),
-        np.zeros((len(typical), DRAWS, COLUMNS + len(problem.extrinsic.names))),
-    )
-    kinds = template_kinds(overlaps) % len(samples)
-    for kind in np.unique(kinds):
-        points, own = np.flatnonzero(kinds == kind), samples[kind]
-        marginalise(
-            turned,
-            points,
-            problem.setting,
-            own,
-            problem.table,
-            tolerance,
-            typical,
-            most,
-            uniforms,
-            sums,
-            draws,
-        )
+    sums, draws = np.empty((len(kinds), 3)), _no_draws(problem, len(kinds))
+    for index, own in enumerate(samples):
+        if len(points := np.flatnonzero(kinds % len(samples) == index)):
+            marginalise(turned, points, setting, own, table, tolerance, typical, most, uniforms, sums, draws)
     draws[:, :, FLIP] += psi[:, None] / (np.pi / 2)
-    return sums, draws
+    return sums, draws, kinds

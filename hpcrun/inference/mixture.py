@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpcrun.core.weights import effective_size
 from hpcrun.inference.compiled import kernel
-from hpcrun.inference.weights import effective_size
 
 _ITERATIONS = 12
 
@@ -92,9 +92,8 @@ def fit_mixture(
         shares, counts = shares[kept], counts[kept, None, None]
         totals = shares.sum(axis=1)
         means = shares @ standard / totals[:, None]
-        scales = (shares @ products / totals[:, None]).reshape(-1, size, size) - means[:, :, None] * means[
-            :, None
-        ]
+        moments = (shares @ products / totals[:, None]).reshape(-1, size, size)
+        scales = moments - means[:, :, None] * means[:, None]
         pooled = np.tensordot(totals / totals.sum(), scales, axes=1) + 1e-10 * np.eye(size)
         scales = scales * (1 + size / counts) + pooled / (1 + counts)
         fitted = Mixture(totals / totals.sum(), means, np.linalg.cholesky(scales), dof)

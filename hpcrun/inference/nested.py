@@ -17,9 +17,9 @@ import numpy as np
 from dynesty.internal_samplers import InternalSampler, SamplerReturn
 
 from hpcrun.core.errors import RecoveryError
+from hpcrun.core.weights import ln_sum, normalised, resample
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.proposal import Box, Cloud, Cube, Proposal, fit_cloud
-from hpcrun.inference.weights import ln_sum, normalised, resample
 
 _MOST_CALLS_PER_LIVE_POINT = 200
 _REMAINING_LN_EVIDENCE = 2.0

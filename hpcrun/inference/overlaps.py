@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
+from hpcrun.core.points import Points, selected
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import Points
 from hpcrun.gw.waveform import frequencies
 from hpcrun.inference.basis import Basis, Carrier
 from hpcrun.inference.compiled import kernel
@@ -111,7 +111,7 @@ class Filter:
         norms = _norms(coefficients, self.gram, np.array(self.basis.orders))
         starts = self.start - shifts
         if self.finer and (rough := self.basis.roughness(spline) > self.finer[0]).any():
-            again, failed[rough] = self.finer[1].overlaps({name: v[rough] for name, v in points.items()})
+            again, failed[rough] = self.finer[1].overlaps(selected(points, rough))
             series[:, :, rough], norms[rough], starts[rough] = again[:3]
         return Overlaps(series, norms, starts, self.step), failed
 

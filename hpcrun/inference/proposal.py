@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
-from hpcrun.inference.calibration import standard_normal
+from hpcrun.core.weights import effective_size
 from hpcrun.inference.mixture import Mixture, fit_mixture
 from hpcrun.inference.shear import Trend, bend, fit_trends, straighten
-from hpcrun.inference.weights import effective_size
 
 _MOST_POINTS = 8000
 
@@ -39,6 +38,10 @@ def lattice(first: int, count: int, size: int) -> np.ndarray:
     """Points of a Kronecker sequence, which fill a cube more evenly than random ones."""
     primes = list(itertools.islice((p for p in itertools.count(2) if all(p % d for d in range(2, p))), size))
     return np.outer(np.arange(first, first + count) + 0.5, np.sqrt(primes)) % 1
+
+
+def standard_normal(quantile: np.ndarray) -> np.ndarray:
+    return ndtri(np.clip(quantile, 1e-12, 1 - 1e-12))
 
 
 class Proposal(Protocol):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hpcrun.core.errors import RecoveryError
+from hpcrun.core.weights import effective_size, normalised, tempered
 from hpcrun.inference.background import STRONG_LN_EVIDENCE
 from hpcrun.inference.draws import Draws, Round
 from hpcrun.inference.intrinsic import ALL_PRIORS
@@ -19,7 +20,6 @@ from hpcrun.inference.proposal import Blend, Proposal, fit_cloud
 from hpcrun.inference.samples import supported
 from hpcrun.inference.screen import SELECTIVITY, Screen, glimpses, taught
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.weights import effective_size, normalised, tempered
 
 _MOST_CALLS_PER_SAMPLE = 200
 _STRAY_SHARE = 0.02
@@ -86,8 +86,8 @@ def next_screen(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequ
         return None
     lesson = draws.joined(lambda each: each.seen), draws.ln_l, draws.posterior(priors)
     networks = draws.screen.networks if draws.screen else (None, None)
-    works = [(taught, (network, *lesson, steps.rng.spawn(1)[0])) for network in networks]
-    return Screen(tuple(steps.map(likelihood, _fit, works)), draws.needs(priors), draws.ln_evidences)
+    works = [partial(taught, network, *lesson, steps.rng.spawn(1)[0]) for network in networks]
+    return Screen(tuple(steps.calls(works)), draws.needs(priors), draws.ln_evidences)
 
 
 def _plan(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int]) -> _Plan:
@@ -118,14 +118,12 @@ def add_round(
         halves = zip(*(np.array_split(each, 2) for each in (*old, draws.densities.T)), strict=True)
         work += [partial(_revisit, plan, *half) for half in halves]
     done = steps.run(likelihood, work)
-    cube, ln_priors, seen, chances, densities, proposals = map(
-        np.concatenate, zip(*done[:chunks], strict=True)
-    )
+    joined = map(np.concatenate, zip(*done[:chunks], strict=True))
+    cube, ln_priors, seen, chances, densities, proposals = joined
     densities, proposals, typical = densities.T, proposals.T, np.full(len(cube), -1e300)
     if plan.screen or draws.rounds:
-        typical = np.log(boost * proposals[-1]) + ((plan.screen or draws).ln_evidences - ln_priors).min(
-            axis=1
-        )
+        ln_evidences = (plan.screen or draws).ln_evidences
+        typical = np.log(boost * proposals[-1]) + (ln_evidences - ln_priors).min(axis=1)
     if draws.rounds:
         part, own = np.hstack(done[chunks:])
         densities = np.hstack([np.vstack([draws.densities, part]), densities])
@@ -149,8 +147,9 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
         share = weights[own].sum() + 0.02
         if own.sum() > 4 * geometry.main:
             points, flatter = cube[own], tempered(weights[own], 25 * geometry.main)
-            items = [(fit_cloud, (g, points, flatter, most, 11, steps.rng.spawn(1)[0])) for g, most in fits]
-            clouds = steps.map(likelihood, _fit, items)
+            clouds = steps.calls(
+                [partial(fit_cloud, g, points, flatter, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
+            )
             pieces += [(share / len(fits), cloud) for cloud in clouds]
             # A lone heavy point may be all that was seen of a mode, and is too little for a fit to follow.
             if len(strays := cube[own & (weights > _STRAY_SHARE)]):
@@ -159,10 +158,6 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
             pieces.append((share / 5, part.box))
     total = sum(share for share, _ in pieces)
     return Blend([(share / total, piece) for share, piece in pieces])
-
-
-def _fit(_: Likelihood, item: tuple[Callable[..., Any], tuple]) -> Any:
-    return item[0](*item[1])
 
 
 def pilot(

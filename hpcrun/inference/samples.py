@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from hpcrun.core.points import Points
+from hpcrun.core.weights import effective_size, resample
 from hpcrun.gw.waveform import at_phase
 from hpcrun.inference.distance import draw_distances
-from hpcrun.inference.intrinsic import Points
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.terms import COLUMNS, COS, FLIP, NORM, OVERLAP, SIN, TIME
-from hpcrun.inference.weights import effective_size, resample
 
 
 def supported(weights: np.ndarray) -> float:

@@ -7,6 +7,7 @@ orientation among a few from the prior. The estimate of L is unbiased, and its n
 
 import numpy as np
 
+from hpcrun.core.weights import normalised
 from hpcrun.inference.compiled import kernel, leaf
 from hpcrun.inference.distance import DistanceTable
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSpace
@@ -15,7 +16,6 @@ from hpcrun.inference.overlaps import Overlaps
 from hpcrun.inference.proposal import Cube, fit_cloud
 from hpcrun.inference.sky import Sky, make_sky, sky_columns
 from hpcrun.inference.terms import COLUMNS, LN_TERM, SAMPLE, Setting, fill_terms, scratch_space
-from hpcrun.inference.weights import normalised
 
 _PLAIN_SHARE = 0.25  # of the draws, which ignore the data and so cover sources too faint to show
 _TYPICAL_SNR, _LOUDEST_PEAK = 5.0, 7.0

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hpcrun.core.specs import WaveformSpec
+from hpcrun.core.weights import ln_sum, tempered
 from hpcrun.gw.data import Data
 from hpcrun.inference.basis import Basis, Carrier, make_basis, quadrupole_only
 from hpcrun.inference.intrinsic import IntrinsicSpace
 from hpcrun.inference.network import Network, trained, untrained, widened
-from hpcrun.inference.weights import ln_sum, tempered
 
 #: A candidate of this many times the mean weight always survives, so about one in as many does.
 SELECTIVITY = 8
@@ -86,8 +86,8 @@ def taught(
     known = np.isfinite(seen).all(axis=1)
     seen, weights = seen[known], weights[known]
     ln_l = np.maximum(ln_l[known], np.average(np.maximum(ln_l[known], 0), weights=weights) - _DEPTH)
-    start = untrained(seen, ln_l, tempered(weights, len(seen) / 4), rng)
-    start = widened(network, start) if network else start
-    return trained(
-        start, seen, ln_l, weights**0.25 + 0.05 * weights.mean() ** 0.25, 400 if network else 600, rng
-    )
+    steps = 400 if network else 600
+    if network is None or len(network.centre) < seen.shape[1]:
+        new = untrained(seen, ln_l, tempered(weights, len(seen) / 4), rng)
+        network = widened(network, new) if network else new
+    return trained(network, seen, ln_l, weights**0.25 + 0.05 * weights.mean() ** 0.25, steps, rng)

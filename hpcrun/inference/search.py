@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 
 from hpcrun.core.conversions import newtonian_cycles
+from hpcrun.core.points import row, selected
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.data import Data
-from hpcrun.gw.harmonics import row
 from hpcrun.gw.projection import optimal_snrs
 from hpcrun.inference.basis import first_nodes, make_basis, make_carrier, quadrupole_only
 from hpcrun.inference.dephasing import Dephasing, make_dephasing
@@ -57,12 +57,9 @@ class _Statistic:
         dephasing = self.dephasing(points)
         scores = -100 * dephasing
         if (near := dephasing < self.limit).any():
-            overlaps, failed = self.filter.overlaps({name: values[near] for name, values in points.items()})
-            scores[near] = np.where(
-                failed,
-                -np.inf,
-                best_scores(overlaps, self.dominant, self.filter.basis.setup, self.signal)[:, 0],
-            )
+            overlaps, failed = self.filter.overlaps(selected(points, near))
+            best = best_scores(overlaps, self.dominant, self.filter.basis.setup, self.signal)
+            scores[near] = np.where(failed, -np.inf, best[:, 0])
         return (scores,)
 
 
@@ -106,9 +103,7 @@ def search(steps: Steps, spec: WaveformSpec, space: IntrinsicSpace, data: Data, 
             (box.low > 0) & (bulk < box.low + margin) | (box.high < 1) & (bulk > box.high - margin)
         ).any()
         astray = (statistic.dephasing(space.points(bulk)) > 0.8 * limit).mean() > 0.02
-        astray |= (
-            attempt < 2 and fit.snr**2 / 2 < 0.5 * expected
-        )  # a poor fit may have a better one further off
+        astray |= attempt < 2 and fit.snr**2 < expected  # a poor fit may have a better one further off
         if not (at_edge or astray):
             break
         width, limit = 3 * width, limit * (1 + astray)

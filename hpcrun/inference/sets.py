@@ -5,10 +5,12 @@ the pilot has seen many, each kind of template gets a set of its own.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import block_diag
 
+from hpcrun.core.weights import effective_size
 from hpcrun.inference.annealing import Annealed, anneal, fit_extrinsic
 from hpcrun.inference.extrinsic import ExtrinsicSet, ExtrinsicSets
 from hpcrun.inference.marginal import BLOCK
@@ -16,7 +18,6 @@ from hpcrun.inference.overlaps import KINDS, Overlaps, template_kinds
 from hpcrun.inference.problem import Problem
 from hpcrun.inference.proposal import Blend, Proposal
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.weights import effective_size
 
 Known = tuple[np.ndarray, np.ndarray, np.ndarray]  # points of the cube, plain weights, their templates' kinds
 
@@ -46,17 +47,13 @@ def _drawn(problem: Problem, order: _Order) -> ExtrinsicSet:
     return problem.extrinsic.draw(blend, order.rng, BLOCK * int(max(order.count, _FEWEST) / BLOCK))
 
 
-def _anneal(problem: Problem, item: tuple[Overlaps, int, np.random.Generator]) -> Annealed:
-    return anneal(problem, *item)
-
-
 def _in_halves(steps: Steps, problem: Problem, overlaps: Overlaps, effort: int) -> Annealed:
     """The annealing, for each half of the templates apart, unless they all have one orientation."""
     order = np.argsort(template_kinds(overlaps), kind="stable")
-    halves = np.array_split(order, 1 if problem.intrinsic.face_on else min(2, len(order)))
-    parts = steps.map(
-        problem, _anneal, [(overlaps.of(half), effort, steps.rng.spawn(1)[0]) for half in halves]
-    )
+    count, components = (1, 24) if problem.intrinsic.face_on else (min(2, len(order)), 12)
+    halves = np.array_split(order, count)
+    works = [partial(anneal, overlaps.of(half), components, effort, steps.rng.spawn(1)[0]) for half in halves]
+    parts = steps.run(problem, works)
     return Annealed(
         Blend([(1 / len(parts), part.proposal) for part in parts]),
         np.vstack([part.cube for part in parts]),

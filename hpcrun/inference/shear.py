@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpcrun.inference.weights import effective_size
+from hpcrun.core.weights import effective_size
 
 _POINTS_PER_TERM = 8
 

@@ -43,9 +43,8 @@ def make_sky(space: ExtrinsicSpace, step: float, cloud: Cloud | None, rng: np.ra
         cube[_SKY_POINTS // 2 :, columns] = cloud.draw(rng, _SKY_POINTS // 2)
         ln_weights = -np.log((1 + cloud.density(cube[:, columns])) / 2)
     lags = space.response(space.points(cube))[1]
-    for stride in itertools.count(
-        max(round(space.limits["offset"][1] / 16 / step), 1)
-    ):  # from a peak's width
+    peak_width = max(round(space.limits["offset"][1] / 16 / step), 1)
+    for stride in itertools.count(peak_width):
         patches = np.rint(lags / (stride * step)).astype(np.int64)
         if len(np.unique(patches @ 1000 ** np.arange(lags.shape[1]))) <= _MOST_PATCHES:
             break

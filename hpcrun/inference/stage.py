@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from hpcrun.core.specs import Model, Task
+from hpcrun.core.priors import for_model
+from hpcrun.core.specs import Deviation, Model, Task
 from hpcrun.gw.data import Data
 from hpcrun.inference.borrowing import borrowed, near_gr
 from hpcrun.inference.draws import Draws
@@ -27,12 +28,11 @@ class Stage:
     borrowed: bool
 
 
-def in_gr(task: Task) -> Task:
-    """The task with only what its ``groundwork_id`` covers: no deviations, and no choice of spin prior."""
-    spec = task.model.waveform
-    ranges = {k: v for k, v in task.prior.ranges.items() if k not in (d.name for d in spec.deviations)}
-    prior = replace(task.prior, name="", spin=SPIN_PRIORS[0], ranges=ranges)
-    return replace(task, model=Model("", replace(spec, deviations=())), prior=prior)
+def shared_part(task: Task, deviations: tuple[Deviation, ...]) -> Task:
+    """The task with these ``deviations`` alone, and no choice of spin prior: all that a stage may know."""
+    spec = replace(task.model.waveform, deviations=deviations)
+    prior = replace(for_model(task.prior, spec), spin=SPIN_PRIORS[0])
+    return replace(task, model=Model("", spec), prior=prior)
 
 
 def own_groundwork(
@@ -49,7 +49,7 @@ def own_groundwork(
 
 
 def first_stage(steps: Steps, task: Task, data: Data, shared: Callable[[], Groundwork] | None) -> Stage:
-    task = replace(task, prior=replace(task.prior, name="", spin=SPIN_PRIORS[0]))
+    task = shared_part(task, task.model.waveform.deviations)
     ground = (
         shared()
         if shared and not task.model.waveform.deviations

@@ -35,7 +35,7 @@ class Steps:
         """``function(state, item)`` for each item, on the pool."""
 
         def compute() -> list[Value]:
-            if self._shared is not state:
+            if state is not None and self._shared is not state:
                 self._pool.share(state)
                 self._shared = state
             return self._pool.map(function, items)
@@ -46,6 +46,10 @@ class Steps:
     def run(self, state: Any, works: Sequence[Callable[[Any], Value]]) -> list[Value]:
         """``work(state)`` for each work, on the pool."""
         return self.map(state, _apply, works)
+
+    def calls(self, works: Sequence[Callable[[], Value]]) -> list[Value]:
+        """``work()`` for each work, on the pool, which keeps the state that it has."""
+        return self.map(None, _plainly, works)
 
     def batch(self, state: Any, method: str, *arrays: np.ndarray) -> list[np.ndarray]:
         """The arrays that ``state.method(rng, *arrays)`` returns, computed in an even number of chunks."""
@@ -62,6 +66,10 @@ class Steps:
 
 def _apply(state: Any, work: Callable[[Any], Value]) -> Value:
     return work(state)
+
+
+def _plainly(_: Any, work: Callable[[], Value]) -> Value:
+    return work()
 
 
 def _call(method: str, state: Any, item: tuple[Any, Sequence[np.ndarray]]) -> tuple[np.ndarray, ...]:

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from hpcrun.core import conversions, priors
+from hpcrun.core import conversions
+from hpcrun.core.containment import check_truth
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Deviation, Injection, Task, WaveformSpec
 from hpcrun.gw.data import Data
@@ -52,7 +53,7 @@ def point_in_model(task: Task, data: Data) -> dict[str, float] | None:
         injection, waveform=spec, drawn_from=None
     )  # a drawn source may lie outside this prior
     try:
-        priors.check_truth(replace(task, source=replace(task.source, injection=as_listed)), point)
+        check_truth(replace(task, source=replace(task.source, injection=as_listed)), point)
     except InputError:
         return None
     return point | {"geocent_time": point["geocent_time"] - data.trigger_time}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hpcrun.core.weights import resample, tempered
 from hpcrun.gw.data import Data
 from hpcrun.inference import background
 from hpcrun.inference.basis import first_nodes, make_basis, make_carrier
@@ -20,7 +21,6 @@ from hpcrun.inference.scatter import learn_sky
 from hpcrun.inference.sets import Known, learn_extrinsic_sets
 from hpcrun.inference.sky import Sky
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.weights import resample, tempered
 
 _MOST_FINER_WEIGHTS = 4_000_000
 

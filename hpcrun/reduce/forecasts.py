@@ -6,9 +6,9 @@ import pandas as pd
 
 from hpcrun.core.errors import InputError
 from hpcrun.reduce.formats import from_csv
-from hpcrun.store.collection import Item
+from hpcrun.store.collection import TASK, Item
 
-_NAMES = ["source", "model", "prior"]
+_NAMES = [*TASK[1:]]
 _BESIDE = {
     "recoveries": ("one_minus_ff",),
     "verdicts": (
@@ -32,7 +32,7 @@ def with_forecasts(tables: dict[str, pd.DataFrame], items: Sequence[Item]) -> li
         if not path.exists():
             continue
         entries = [vars(item.entry) for item in items if item.folder == folder]
-        tasks = pd.DataFrame(entries, columns=["campaign", *_NAMES, "id"])
+        tasks = pd.DataFrame(entries, columns=[*TASK, "id"])
         rows = _read(str(path)).drop(columns=["campaign", "id"], errors="ignore").merge(tasks, on=_NAMES)
         current = rows["task_id"] == rows["id"] if "task_id" in rows else rows["id"].notna()
         if not current.all():
@@ -41,9 +41,7 @@ def with_forecasts(tables: dict[str, pd.DataFrame], items: Sequence[Item]) -> li
     if found:
         forecasts = pd.concat(found)
         for name, columns in _BESIDE.items():
-            keys = [
-                key for key in ("campaign", *_NAMES, "parameter") if key in tables[name] and key in forecasts
-            ]
+            keys = [key for key in (*TASK, "parameter") if key in tables[name] and key in forecasts]
             renamed = {column: f"forecast_{column}" for column in columns if column in forecasts}
             beside = forecasts[[*keys, *renamed]].drop_duplicates(keys).rename(columns=renamed)
             tables[name] = tables[name].astype(dict.fromkeys(keys, "str")).merge(beside, how="left", on=keys)

@@ -11,6 +11,7 @@ from math import inf, pi
 import numpy as np
 
 from hpcrun.core.result import Result
+from hpcrun.core.weights import effective_size
 
 PERIODS = {"psi": pi} | dict.fromkeys(("ra", "phase", "phi_12", "phi_jl", "phi_1", "phi_2"), 2 * pi)
 NOT_PARAMETERS = ("log_likelihood", "log_prior", "log_posterior")
@@ -65,7 +66,7 @@ def marginals(
     """
     names = tuple(name for name in samples if name not in NOT_PARAMETERS and np.isfinite(samples[name]).all())
     values = np.array([samples[name] for name in names], dtype=float)
-    fixed = np.ptp(values, axis=1) <= 8 * np.spacing(np.abs(values[:, 0]))
+    fixed = is_fixed(values)
     varying = np.flatnonzero(~fixed)
     keys = _keys(values[[row for row in varying if names[row] in identity] or varying])
     repeats = np.unique(keys, return_counts=True)[1]
@@ -79,8 +80,13 @@ def marginals(
         lowest = (bounds or {}).get(names[row], (0, 0))[0]
         unwrapped[row] = unwrap(ordered[row], periods[row], lowest)
     folds = (keys % np.uint64(FOLDS)).astype(np.uint8)[order]
-    effective = min(float(keys.size**2 / (repeats**2).sum()), effective_samples)
+    effective = min(effective_size(repeats), effective_samples)
     return Marginals(names, ordered, folds, unwrapped, periods, fixed, effective)
+
+
+def is_fixed(samples: np.ndarray) -> np.ndarray:
+    """Whether the samples along the last axis differ by rounding alone."""
+    return np.ptp(samples, axis=-1) <= 8 * np.spacing(np.abs(samples[..., 0]))
 
 
 def marginals_of(result: Result) -> Marginals:

@@ -7,11 +7,10 @@ from tabulate import tabulate
 
 from hpcrun.reduce.formats import cells, short_number
 from hpcrun.reduce.tables import Summary
-from hpcrun.store.collection import OK
+from hpcrun.store.collection import OK, TASK
 
 MOST_ROWS = 30
 
-_TASK = ("campaign", "source", "model", "prior")
 _HEADLINE = ("chirp_mass", "chi_eff", "chi_p")
 _JSD = ("prior_a", "prior_b", "jsd_bits", "jsd_error", "jsd_noise_floor", "median_shift")
 _PRECISE = ("truth", "median", "q05", "q95", "median_a", "median_b", "ln_bf_noise", "n", "drawn")
@@ -43,7 +42,7 @@ def overview(summary: Summary) -> Iterator[str]:
     """The main tables, and the tasks that have no result. A long table starts with its largest effects."""
     tables = dict(summary.tables)
     recoveries = tables["recoveries"]
-    labels = _TASK if recoveries["campaign"].nunique() > 1 else _TASK[1:]
+    labels = TASK if recoveries["campaign"].nunique() > 1 else TASK[1:]
     headline = [*_HEADLINE, *tables["verdicts"]["parameter"].unique()]
     tables["recoveries"] = recoveries[recoveries["status"] == OK]
     tables["population"] = tables["population"][tables["population"]["n"] > 1]
@@ -57,11 +56,7 @@ def overview(summary: Summary) -> Iterator[str]:
             title += f", largest {size} first"
         if len(table):
             yield f"{title}\n{text_table(table, (*labels, *columns), None if name == 'pp' else MOST_ROWS)}"
-    absent = recoveries[recoveries["status"] != OK]
-    if len(absent):
-        absent = absent.sort_values(
-            "status", key=lambda status: status.str.startswith("missing"), kind="stable"
-        )
+    if len(absent := summary.absent):
         yield f"without a result\n{text_table(absent, (*labels, 'status'), MOST_ROWS)}"
 
 

@@ -21,15 +21,14 @@ from hpcrun.reduce.marginals import NOT_PARAMETERS, Marginals, marginals_of
 from hpcrun.reduce.population import Population
 from hpcrun.reduce.rows import Rows
 from hpcrun.reduce.verdicts import VERDICT_COLUMNS, verdict_columns
-from hpcrun.store.collection import OK, Item, collect, key
+from hpcrun.store.collection import OK, TASK, Item, collect, key
 from hpcrun.store.results import DamagedResult
 
-_TASK = ("campaign", "source", "model", "prior")
 _NUMBERS = ("ln_bf_noise", "ln_bf_noise_error", "effective_samples", "one_minus_ff", "audit_error")
 _COLUMNS = {
-    "recoveries": (*_TASK, "status", *_NUMBERS, "cpu_seconds", "file", "snr"),
-    "bias": (*_TASK, "parameter", *BIAS_COLUMNS),
-    "verdicts": (*_TASK, "parameter", *VERDICT_COLUMNS),
+    "recoveries": (*TASK, "status", *_NUMBERS, "cpu_seconds", "file", "snr"),
+    "bias": (*TASK, "parameter", *BIAS_COLUMNS),
+    "verdicts": (*TASK, "parameter", *VERDICT_COLUMNS),
     "jsd": ("campaign", "source", "model", "parameter", "prior_a", "prior_b", *JSD_COLUMNS),
     "jsd_models": ("campaign", "source", "prior", "parameter", "model_a", "model_b", *JSD_COLUMNS),
 }
@@ -55,7 +54,15 @@ class Summary:
 
     def read(self, row: Mapping[str, Any], parameters: Collection[str] | None = None) -> Result:
         """The result of a table's row, or of anything with a campaign, source, model and prior."""
-        return self._by_key[tuple(row[name] for name in _TASK)].read(parameters)
+        return self._by_key[tuple(row[name] for name in TASK)].read(parameters)
+
+    @property
+    def absent(self) -> pd.DataFrame:
+        """The rows of ``recoveries`` that have no result, with those that merely wait last."""
+        rows = self.tables["recoveries"][self.tables["recoveries"]["status"] != OK]
+        return rows.sort_values(
+            "status", key=lambda s: s.astype(str).str.startswith("missing"), kind="stable"
+        )
 
     @cached_property
     def _by_key(self) -> dict[tuple, Item]:
@@ -107,7 +114,7 @@ def summarise(*folders: str | Path) -> Summary:
 def _labels(item: Item) -> dict[str, Any]:
     entry = item.entry
     grid = {_grid_column(name): value for name, value in entry.grid.items()}
-    return dict(zip(_TASK, key(entry), strict=True)) | {"group": entry.group} | grid
+    return dict(zip(TASK, key(entry), strict=True)) | {"group": entry.group} | grid
 
 
 def _grid_column(name: str) -> str:

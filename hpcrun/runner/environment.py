@@ -29,8 +29,9 @@ def keep_memory() -> None:
 
 def release_memory() -> None:
     """Free the last job's cycles, which hold large arrays and are too few to set off a collection."""
-    gc.collect()
-    if not gc.get_freeze_count():
+    if gc.get_freeze_count():
+        gc.collect()
+    else:
         gc.freeze()  # the libraries, which would make every later collection slow
 
 

@@ -9,6 +9,8 @@ from hpcrun.store.folder import Entry, Failure, read_failures, read_manifest
 from hpcrun.store.results import is_sound, read_result
 
 OK = "ok"
+#: The columns that name a task.
+TASK = ("campaign", "source", "model", "prior")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 
 from hpcrun import __version__
+from hpcrun.core.conversions import IN_PLANE_SPINS
 from hpcrun.core.errors import InputError
 from hpcrun.core.result import Result
 from hpcrun.store.atomic import write_bytes
@@ -46,7 +47,7 @@ def _with_all_spins(posterior: Mapping[str, np.ndarray]) -> Mapping[str, np.ndar
     if "spin_1x" in posterior:
         return posterior
     zeros = np.zeros_like(posterior["spin_1z"])
-    in_plane = dict.fromkeys(("spin_1x", "spin_1y", "spin_2x", "spin_2y", "phi_12", "phi_jl"), zeros)
+    in_plane = dict.fromkeys((*IN_PLANE_SPINS, "phi_12", "phi_jl"), zeros)
     return {**posterior, **in_plane} | {f"tilt_{i}": np.pi * (posterior[f"spin_{i}z"] < 0) for i in "12"}
 
 

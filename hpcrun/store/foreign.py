@@ -11,15 +11,15 @@ import h5py
 import numpy as np
 
 from hpcrun.core.errors import InputError
+from hpcrun.core.points import Points, selected
 from hpcrun.core.text_tables import read_table, read_text
+from hpcrun.core.weights import effective_size, resample
 from hpcrun.store.names import completed, known_name, translated
 
 FEWEST_SAMPLES = 20
 
-Columns = dict[str, np.ndarray]
 
-
-def read_samples(path: str | Path, label: str | None = None) -> Columns:
+def read_samples(path: str | Path, label: str | None = None) -> Points:
     """Equal-weight samples under our names, with derived parameters.
 
     ``label`` picks one analysis of a file that holds several. The file's kind is read off its contents if
@@ -47,7 +47,7 @@ def read_samples(path: str | Path, label: str | None = None) -> Columns:
     return completed(samples)
 
 
-def _columns(path: Path, label: str | None) -> Columns:
+def _columns(path: Path, label: str | None) -> Points:
     name = path.name.lower()
     if h5py.is_hdf5(path):
         with h5py.File(path, "r", locking=False) as file:
@@ -65,7 +65,7 @@ def _columns(path: Path, label: str | None) -> Columns:
     return table.named_numbers() | {name: table.column(name) for name in table.names if known_name(name)}
 
 
-def _analysis(root: Any, path: Path, label: str | None) -> Columns:
+def _analysis(root: Any, path: Path, label: str | None) -> Points:
     """bilby's one posterior, or one of PESummary's, from a tree of JSON or HDF5."""
     if "posterior" in root:
         return _table(root["posterior"])
@@ -88,7 +88,7 @@ def _analysis(root: Any, path: Path, label: str | None) -> Columns:
     return {name: np.concatenate([chain[name] for chain in chains]) for name in chains[0]}
 
 
-def _table(node: Any) -> Columns:
+def _table(node: Any) -> Points:
     if isinstance(node, h5py.Dataset):
         records = node[()]
         return {name: records[name].ravel() for name in records.dtype.names or ()}
@@ -98,7 +98,7 @@ def _table(node: Any) -> Columns:
     return {name: np.asarray(column) for name, column in node.get("content", node).items()}
 
 
-def _pycbc(file: h5py.File, path: Path) -> Columns:
+def _pycbc(file: h5py.File, path: Path) -> Points:
     """A column that was renamed on extraction keeps its first meaning: 2-OGC's mass1 is srcmass1."""
     columns = _table(file["samples"])
     if file.attrs["filetype"] != "posterior_file" and "logwt" not in columns:
@@ -110,7 +110,7 @@ def _pycbc(file: h5py.File, path: Path) -> Columns:
     return {known_name(origins.get(name, name)) or name: column for name, column in columns.items()}
 
 
-def _equally_weighted(samples: Columns, path: Path) -> Columns:
+def _equally_weighted(samples: Points, path: Path) -> Points:
     """Systematic resampling to the weights' effective number, if there is a column of weights."""
     weights, logarithms = samples.pop("weight", None), samples.pop("log_weight", None)
     if weights is None and logarithms is not None:
@@ -120,6 +120,4 @@ def _equally_weighted(samples: Columns, path: Path) -> Columns:
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise InputError(f"{path}: the weights must be finite and not negative, and not all zero")
     weights = weights / weights.sum()
-    count = round(1 / (weights @ weights))
-    chosen = np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
-    return {name: column[chosen] for name, column in samples.items()}
+    return selected(samples, resample(weights, round(effective_size(weights)), np.random.default_rng(0)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hpcrun.core.conversions import with_derived
+from hpcrun.core.conversions import IN_PLANE_SPINS, with_derived
 from hpcrun.core.cosmology import redshift
 
 # Ours, and theirs in lower case without underscores. A # stands for the body, 1 or 2.
@@ -116,7 +116,7 @@ def _heavier_first(known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         one, two = pattern.replace("#", "1"), pattern.replace("#", "2")
         if one in known and two in known:
             known[one], known[two] = np.where(swap, [known[two], known[one]], [known[one], known[two]])
-    for name in known.keys() & {"spin_1x", "spin_1y", "spin_2x", "spin_2y", "phi_12"}:
+    for name in known.keys() & {*IN_PLANE_SPINS, "phi_12"}:
         known[name] = np.where(swap, -known[name], known[name])
     for name in known.keys() & {"phase", "phi_1", "phi_2"}:
         known[name] = known[name] + np.pi * swap

@@ -4,7 +4,8 @@ from scipy import integrate, stats
 
 from hpcrun.core.conversions import with_derived
 from hpcrun.core.errors import InputError
-from hpcrun.core.priors import MASSES, aligned_spin_density, distance_density, draw, mass_limits
+from hpcrun.core.prior_draws import draw
+from hpcrun.core.priors import MASSES, aligned_spin_density, distance_density, mass_limits
 from hpcrun.core.specs import Prior
 
 TRIGGER = 1e9

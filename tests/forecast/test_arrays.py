@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from hpcrun.forecast import significance
 from hpcrun.forecast.climb import bounded_step
 from hpcrun.forecast.linear import expand
-from hpcrun.forecast.overlap import alignment, effective_cycles, match
+from hpcrun.gw.overlap import alignment, effective_cycles, match
 
 BINS = np.arange(80, 2000) / 4
 MODEL = np.array([[1], [0.5j]]) * BINS ** (-7 / 6) * np.exp(-4e3j * BINS ** (-5 / 3))

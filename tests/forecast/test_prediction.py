@@ -10,10 +10,10 @@ import pytest
 
 import hpcrun
 from hpcrun.api.forecast import _widths
+from hpcrun.core.points import row
 from hpcrun.forecast.errors import errors_of
 from hpcrun.forecast.prediction import predict, project, true_point
 from hpcrun.forecast.rows import Forecaster
-from hpcrun.gw.harmonics import row
 from hpcrun.gw.sources import load_data
 from hpcrun.inference.exact import inner, template
 

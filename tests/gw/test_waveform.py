@@ -2,9 +2,10 @@ import lal
 import numpy as np
 import pytest
 
+from hpcrun.core.approximants import FAST
 from hpcrun.core.errors import InputError
 from hpcrun.core.specs import Band, Deviation, WaveformSpec
-from hpcrun.gw.approximants import FAST, check_waveform, example_binary, traits
+from hpcrun.gw.approximants import check_waveform, example_binary, traits
 from hpcrun.gw.detectors import Network
 from hpcrun.gw.harmonics import harmonics
 from hpcrun.gw.library import WaveformError, pycbc_arguments

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from hpcrun.core import priors
 from hpcrun.core.conversions import with_derived
+from hpcrun.core.prior_draws import draw
 from hpcrun.core.specs import WaveformSpec
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.sources import load_data
@@ -21,7 +21,7 @@ def distances(approximant, ours, theirs):
     cube = rng.random((60000, len(space.names)))
     weights = np.exp(space.ln_densities(cube)[:, SPIN_PRIORS.index(ours.spin)])
     points = with_derived(at_phase(space.points(cube), rng.uniform(0, 2 * np.pi, len(cube))), 25)
-    drawn = with_derived(priors.draw(theirs, traits(approximant).precessing, 0, rng, 30000), 25)
+    drawn = with_derived(draw(theirs, traits(approximant).precessing, 0, rng, 30000), 25)
     free = [name for name in COMPARED if name in points and np.ptp(drawn[name]) > 1e-9]
     return {name: ks_distance(points[name], weights, drawn[name]) for name in free}, weights.mean()
 

@@ -8,10 +8,11 @@ import pytest
 from scipy.special import logsumexp
 
 from hpcrun.campaign import load
-from hpcrun.core import priors
 from hpcrun.core.execution import NoJournal, SerialPool
+from hpcrun.core.points import row
+from hpcrun.core.prior_draws import draw
 from hpcrun.core.specs import WaveformSpec
-from hpcrun.gw.harmonics import row
+from hpcrun.core.weights import normalised, resample
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import at_phase, frequencies, polarisations
 from hpcrun.inference import annealing
@@ -26,7 +27,6 @@ from hpcrun.inference.samples import complete
 from hpcrun.inference.search import search
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import tune
-from hpcrun.inference.weights import normalised, resample
 from tests.gw.builders import injected
 from tests.inference.cases import BAND, ks_distance, prior, task
 
@@ -60,7 +60,7 @@ def fast(approximant, data, chosen, count=1500, match=1.0, weak=False, seed=0):
 def slow(approximant, data, chosen, point, count=2_000_000):
     """Draws from the extrinsic prior, and the ln L of each."""
     rng, f, spec = np.random.default_rng(1), frequencies(BAND), WaveformSpec(approximant)
-    drawn = priors.draw(
+    drawn = draw(
         replace(chosen, ranges={**chosen.ranges, "a_1": (0, 0), "a_2": (0, 0)}), False, 0.0, rng, count
     )
     turn = rng.integers(len(PHASES), size=count) * ("phase" not in point)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from hpcrun.core.weights import effective_size
 from hpcrun.inference.proposal import Blend, Box, Cube, fit_cloud
 from hpcrun.inference.samples import equal_weights
-from hpcrun.inference.weights import effective_size
 
 GEOMETRY = Cube(5, periodic=(0,), loose=(1,), tight=(2, 3), nuisances=1)
 

@@ -7,11 +7,13 @@ from hpcrun.core import priors
 from hpcrun.core.conversions import with_derived
 from hpcrun.core.errors import InputError, RecoveryError
 from hpcrun.core.execution import NoJournal, SerialPool
+from hpcrun.core.prior_draws import draw
 from hpcrun.core.specs import Band, Deviation, WaveformSpec
 from hpcrun.gw import harmonics
 from hpcrun.gw.data import Calibration
 from hpcrun.gw.sources import load_data
 from hpcrun.inference import best_fit, exploration, problem, recovery, search
+from hpcrun.inference.checks import check_task
 from hpcrun.inference.guess import best_scores, first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
 from hpcrun.inference.likelihood import Accuracy
@@ -66,7 +68,7 @@ def test_the_second_spin_prior_is_the_first_reweighted(stage):
 def test_without_a_signal_the_posterior_is_the_prior_and_the_evidence_is_one():
     chosen = prior(luminosity_distance=(2e5, 1e6), chirp_mass=(9, 40))
     result = recover(task(source=injected(band=BAND, luminosity_distance=5e5), chosen=chosen))
-    drawn = with_derived(priors.draw(chosen, False, TRIGGER, np.random.default_rng(0), 20000))
+    drawn = with_derived(draw(chosen, False, TRIGGER, np.random.default_rng(0), 20000))
     assert result.ln_bf_noise == pytest.approx(0, abs=0.08)
     for name in (
         "chirp_mass",
@@ -216,4 +218,4 @@ def test_waveform_failures_inside_the_posterior_fail_the_task(monkeypatch):
 def test_what_cannot_be_sampled_is_refused(model, ranges, cause):
     chosen = task(model, chosen=prior(**ranges))
     with pytest.raises(InputError, match=cause):
-        recovery.check_task(chosen, load_data(chosen.source))
+        check_task(chosen, load_data(chosen.source))

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from hpcrun.core.execution import NoJournal, SerialPool
+from hpcrun.core.weights import effective_size, ln_sum, normalised
 from hpcrun.inference import refinement
 from hpcrun.inference.draws import Draws
 from hpcrun.inference.likelihood import Evaluation
 from hpcrun.inference.proposal import Box, Cube, fit_cloud
 from hpcrun.inference.samples import equal_weights, supported
 from hpcrun.inference.steps import Steps
-from hpcrun.inference.weights import effective_size, ln_sum, normalised
 
 SIZE, WIDTH = 4, 0.02
 MAIN, MINOR = np.full(SIZE, 0.3), np.full(SIZE, 0.7)

@@ -6,7 +6,8 @@ from math import inf, isqrt
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-Limits = tuple[float, float]
+from hpcrun.core.priors import Limits
+
 OPEN: Limits = (-inf, inf)
 
 _RIDGE = 0.7  # the correlation above which a pair is smoothed along its own axes

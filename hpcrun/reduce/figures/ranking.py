@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 
 from hpcrun.reduce.tables import Summary
-from hpcrun.store.collection import OK
+from hpcrun.store.collection import OK, TASK
 
 COLOURS_A_PANEL = 5
 ROWS_OF_PANELS = 3
 MODELS_A_FIGURE = 3
-
-_TASK = ["campaign", "source", "model", "prior"]
 
 
 def where(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
@@ -30,16 +28,16 @@ def ranked(summary: Summary) -> pd.DataFrame:
     Tests of GR come first, by their most biased deviation, and then the rest, by their chirp mass. The index
     is the campaign's order.
     """
-    tables, columns = summary.tables, [*_TASK, "parameter", "normalised_bias"]
+    tables, columns = summary.tables, [*TASK, "parameter", "normalised_bias"]
     tests = tables["verdicts"][[*columns, "baseline"]].assign(test=True)
     masses = where(tables["bias"], parameter="chirp_mass")[columns].assign(test=False)
     scores = pd.concat([tests, masses])
     scores["score"] = scores.pop("normalised_bias").astype(float).abs()
-    scores = scores.sort_values(["test", "score"], ascending=False, kind="stable").drop_duplicates(_TASK)
-    results = where(tables["recoveries"], status=OK)[[*_TASK, "group", *summary.grid_columns, "one_minus_ff"]]
+    scores = scores.sort_values(["test", "score"], ascending=False, kind="stable").drop_duplicates([*TASK])
+    results = where(tables["recoveries"], status=OK)[[*TASK, "group", *summary.grid_columns, "one_minus_ff"]]
     if results.empty:
         return results
-    merged = results.merge(scores, on=_TASK, how="left").fillna({"parameter": "chirp_mass", "test": False})
+    merged = results.merge(scores, on=[*TASK], how="left").fillna({"parameter": "chirp_mass", "test": False})
     return merged.sort_values(["test", "score"], ascending=False, kind="stable")
 
 

@@ -10,12 +10,13 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from hpcrun.core.errors import InputError
+from hpcrun.core.priors import Limits
 from hpcrun.core.result import Result
 from hpcrun.core.specs import Deviation
 from hpcrun.reduce.bias import obeys_gr
-from hpcrun.reduce.figures.density import OPEN, Limits
+from hpcrun.reduce.figures.density import OPEN
 from hpcrun.reduce.figures.labels import label, power_of_ten
-from hpcrun.reduce.marginals import PERIODS, marginals, wrapped
+from hpcrun.reduce.marginals import PERIODS, is_fixed, marginals, wrapped
 
 _TAIL = 0.002  # the share of samples that may fall off either end of an axis
 
@@ -32,9 +33,7 @@ class Posterior:
 
     def varies(self, name: str) -> bool:
         values = self.samples.get(name)
-        if values is None or not np.isfinite(values).all():
-            return False
-        return bool(np.ptp(values) > 8 * np.spacing(np.abs(values).max()))
+        return values is not None and bool(np.isfinite(values).all()) and not is_fixed(np.asarray(values))
 
 
 def as_posterior(given: Result | Posterior) -> Posterior:

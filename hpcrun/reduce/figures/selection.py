@@ -17,6 +17,7 @@ from hpcrun.reduce.figures.ranking import Slice, ranked, slices, where
 from hpcrun.reduce.figures.regimes import regime_map
 from hpcrun.reduce.figures.violins import violin_plot
 from hpcrun.reduce.tables import Summary
+from hpcrun.store.collection import TASK
 
 LIMITS = {
     "regimes": 1,
@@ -72,8 +73,7 @@ def _regimes(summary: Summary) -> Iterator[_Offer]:
 
 
 def _bias_rows(summary: Summary, results: pd.DataFrame) -> pd.DataFrame:
-    keys = ["campaign", "source", "model", "prior"]
-    return results[keys].merge(summary.tables["bias"], on=keys)
+    return results[[*TASK]].merge(summary.tables["bias"], on=[*TASK])
 
 
 def _bias(summary: Summary, cut: Slice) -> _Offer:

@@ -1,5 +1,6 @@
 """What a reader should learn first about a campaign, picked from its tables."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,6 @@ import pandas as pd
 
 from hpcrun.reduce.pp import COMBINED
 from hpcrun.reduce.tables import Summary
-from hpcrun.store.collection import OK
 
 LISTED = 10
 
@@ -52,16 +52,7 @@ class Findings:
 
 def findings(summary: Summary, diagnostics: pd.DataFrame) -> Findings:
     tables = summary.tables
-    recoveries, jsd, stacks = tables["recoveries"], tables["jsd"], tables["population"]
-    absent = (
-        recoveries["status"].str.partition(":")[0][recoveries["status"] != OK]
-        if len(recoveries)
-        else pd.Series()
-    )
-    waiting_last = recoveries.sort_values(
-        "status", key=lambda status: status.astype(str).str.startswith("missing"), kind="stable"
-    )
-
+    absent, jsd, stacks = summary.absent, tables["jsd"], tables["population"]
     verdicts = _by_bias(tables["verdicts"]).astype({"regime": object}).fillna({"regime": "none"})
     tests, events = verdicts[verdicts["ff_threshold"].notna()], verdicts[verdicts["ff_threshold"].isna()]
     tests = tests.sort_values("regime", key=lambda regimes: regimes.map([*REGIME_NAMES].index), kind="stable")
@@ -78,8 +69,8 @@ def findings(summary: Summary, diagnostics: pd.DataFrame) -> Findings:
     stacks = stacks[stacks["n"] > 1]
     correlations = tables["correlations"].dropna(subset="pearson_p").sort_values("pearson_p")
     return Findings(
-        tasks=_count(waiting_last, waiting_last["status"] != OK),
-        absences=absent.value_counts().sort_index().to_dict(),
+        tasks=Count(len(summary.items), len(absent), absent.head(LISTED).to_dict("records")),
+        absences=Counter(sorted(status.partition(":")[0] for status in absent["status"])),
         tests=_count(tests, tests["size"] > 1),
         regimes=regimes,
         noisy="noise" in diagnostics and bool((diagnostics["noise"] == "gaussian").any()),

@@ -7,14 +7,14 @@ import pandas as pd
 
 from hpcrun.reduce.formats import cells, short_number
 from hpcrun.reduce.tables import Summary
-from hpcrun.store.collection import OK
+from hpcrun.store.collection import OK, TASK
 from hpcrun.store.results import DamagedResult
 
 MOST_ROWS = 50_000
 
 # A longer table keeps the rows in which the first of these that it has is largest in size.
 _INTEREST = ("normalised_bias", "jsd_bits", "audit_error")
-_LEADING = ("campaign", "source", "model", "prior", "parameter", "regime", "normalised_bias")
+_LEADING = (*TASK, "parameter", "regime", "normalised_bias")
 _SHOWN_FIRST = ("audit_error", "effective_samples", "ln_bf_noise", "ln_bf_noise_error", "one_minus_ff", "snr")
 
 
@@ -28,7 +28,7 @@ def diagnostics(summary: Summary) -> pd.DataFrame:
             continue
         if result:
             injection = result.task.source.injection
-            known = {name: row[name] for name in ("campaign", "source", "model", "prior", *_SHOWN_FIRST)}
+            known = {name: row[name] for name in (*TASK, *_SHOWN_FIRST)}
             about = {
                 "noise": injection.noise if injection else "real",
                 "approximant": result.task.model.waveform.approximant,

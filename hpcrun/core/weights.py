@@ -1,4 +1,4 @@
-"""Arithmetic on importance weights, which are given as logarithms."""
+"""Arithmetic on importance weights."""
 
 import numpy as np
 

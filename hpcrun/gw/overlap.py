@@ -1,6 +1,7 @@
 """How far apart two waveforms are: the match and the effective cycles.
 
-Waveforms are whitened, with the shape (detectors, bins), so that (a|b) = Re sum(a* b).
+Waveforms are whitened, with the shape (detectors, bins), so that (a|b) = Re sum(a* b). Equation numbers are
+those of the paper that ``hpcrun.core.regime`` names.
 """
 
 import numpy as np

@@ -1,0 +1,95 @@
+"""From a stage's weighted draws to an audited result."""
+
+import numpy as np
+
+from hpcrun.core import conversions, priors
+from hpcrun.core.points import Points, as_points
+from hpcrun.core.result import Result
+from hpcrun.core.specs import Task
+from hpcrun.core.weights import effective_size, ln_sum, normalised
+from hpcrun.gw.data import Data
+from hpcrun.inference import audit, calibration, marginal
+from hpcrun.inference.intrinsic import SPIN_PRIORS
+from hpcrun.inference.samples import complete, equal_weights
+from hpcrun.inference.stage import Stage
+from hpcrun.inference.steps import Steps
+from hpcrun.inference.truth import true_values
+
+
+def audited_result(steps: Steps, task: Task, stage: Stage, data: Data, attempt: int) -> Result:
+    rng = steps.rng
+    likelihood, draws, problem = stage.likelihood, stage.draws, stage.likelihood.problem
+    ln_weights = draws.ln_weights(SPIN_PRIORS.index(task.prior.spin))
+    weights = normalised(ln_weights)
+    chosen = equal_weights(weights, task.sampler.effective_samples, rng)
+    repeat = (np.arange(len(chosen)) - np.searchsorted(chosen, chosen)) % marginal.DRAWS
+    order = rng.permutation(len(chosen))
+    chosen, repeat = chosen[order], repeat[order]
+    cube, ln_l = draws.cube[chosen], draws.ln_l[chosen]
+    samples = complete(problem, cube, draws.values.draws[chosen, repeat], rng)
+    checked = audit.audit(steps, likelihood, data, cube, ln_l, samples)
+    posterior, optimum, injection = _published(samples, data), stage.optimum, task.source.injection
+    best = _published(as_points(optimum.point), data)
+    truth = true_values(injection, problem.spec, data) if injection else {}
+    ln_evidence = float(ln_sum(ln_weights))
+    missed = stage.unsearched * np.exp(-max(ln_evidence, 0))  # the share of the evidence to expect there
+    bounds = _prior_bounds(task, data)
+    fixed = sum(low == high for low, high in (bounds["luminosity_distance"], bounds["geocent_time"]))
+    marginalised = len(problem.extrinsic.names) + 2 - fixed - problem.setting.fixed_phase
+    return Result(
+        task=task,
+        posterior=posterior,
+        truth={name: value for name, value in truth.items() if name in posterior},
+        best_fit={k: float(v[0]) for k, v in best.items() if k in posterior}
+        | {"log_likelihood": optimum.ln_l},
+        prior_bounds={name: limits for name, limits in bounds.items() if name in posterior},
+        ln_bf_noise=ln_evidence,
+        ln_bf_noise_error=float(np.sqrt(1 / effective_size(weights) + checked.error**2 + missed**2)),
+        effective_samples=effective_size(np.bincount(chosen)),
+        one_minus_ff=optimum.one_minus_ff,
+        audit_error=checked.error,
+        network_snr=data.truth["network_snr"] if injection else float(np.sqrt(2 * max(optimum.ln_l, 0))),
+        parameter_count=problem.intrinsic.cube.main + marginalised,
+        diagnostics={
+            "audit_grid": checked.grid,
+            "audit_integral": checked.integral,
+            "audit_tries": attempt,
+            "exploration_calls": stage.exploration_calls,
+            "refinement_calls": draws.calls,
+            "weighted_effective_samples": effective_size(weights),
+            "frequency_nodes": len(likelihood.parts[0].filter.basis.nodes),
+            "extrinsic_samples_per_call": float(weights @ draws.values.used),
+            "error_per_call": float(weights @ draws.values.error),
+            "waveform_failures": int(draws.values.failed.sum()),
+            "started_from_gr": int(stage.borrowed),
+            "weak_signal": int(problem.weak),
+            "expected_missed_share": float(missed),
+        },
+    )
+
+
+def _published(points: Points, data: Data) -> Points:
+    """With GPS times, physical calibration errors and the derived parameters."""
+    times = {"geocent_time": points["geocent_time"] + data.trigger_time}
+    return conversions.with_derived(
+        points | calibration.physical(data, points) | times, data.band.reference_frequency
+    )
+
+
+def _prior_bounds(task: Task, data: Data) -> dict[str, tuple[float, float]]:
+    prior, spin = task.prior, task.prior.maximum_spin
+    bounds = {"chi_eff": (-spin, spin), "chi_p": (0.0, spin)}
+    for body in "12":
+        largest = min(spin, prior.ranges.get(f"a_{body}", (0, 1))[1])
+        bounds |= {f"spin_{body}{axis}": (-largest, largest) for axis in "xyz"}
+        bounds[f"a_{body}"] = (0.0, largest)
+    bounds |= dict.fromkeys(("tilt_1", "tilt_2", "theta_jn"), (0.0, np.pi))
+    bounds |= dict.fromkeys(("phi_12", "phi_jl"), (0.0, 2 * np.pi))
+    for name, (low, high) in {**priors.ANGLES, **prior.ranges, **priors.mass_limits(prior)}.items():
+        whole = bounds.get(name, (low, high))
+        bounds[name] = (max(low, whole[0]), min(high, whole[1]))
+    low, high = (ratio / (1 + ratio) ** 2 for ratio in bounds["mass_ratio"])
+    return bounds | {
+        "symmetric_mass_ratio": (low, high),
+        "geocent_time": priors.time_limits(prior, data.trigger_time),
+    }
