@@ -1,103 +1,93 @@
-"""Time hpcrun and cogwheel on the same strain, one after the other, on an otherwise idle machine.
+"""Time hpcrun and cogwheel on the same strain, side by side. It needs two idle cores.
 
     python -m venv runs/cogwheel && runs/cogwheel/bin/pip install cogwheel-pe nautilus-sampler
-    python benchmarks/peer.py --cogwheel runs/cogwheel/bin/python w1.yaml w2.yaml
+    python benchmarks/peer.py runs/cogwheel/bin/python w1.yaml w2.yaml
+    python benchmarks/peer.py runs/cogwheel/bin/python w1.yaml --campaign jobs/waveform-systematics.yaml
 
-Each file's name must be that of a workload in cogwheel_side.py. A time is the CPU time of a whole command,
-with its imports, set-up and child processes, for 2,000 effective samples and an evidence. hpcrun's is the
-median over three seeds, after a run that fills numba's cache. Without --cogwheel only hpcrun is timed.
+A workload's file must be named as in cogwheel_side.py. A time is the CPU time of a whole command, with its
+imports, set-up and child processes, for 2,000 effective samples and an evidence. While cogwheel runs once,
+hpcrun is repeated with ever new seeds. With --campaign, cogwheel is repeated while that campaign runs, and is
+held against its mean recovery. Exits with 1 if a ratio is under its target.
 """
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import Usage, beside, timed, timed_run
 
 import hpcrun
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import frequencies
-from hpcrun.runner.environment import ONE_THREAD
 
+TARGETS = {"w1": 50, "w2": 5}
 LEVELS = (0.05, 0.5, 0.95)
 
 
-def timed(*command: object) -> tuple[float, float]:
-    """CPU seconds, and the largest process's peak memory in MB."""
-    process = subprocess.Popen(
-        list(map(str, command)), env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def time_hpcrun(path: Path, folder: Path) -> tuple[float, dict]:
-    runs = [
-        timed(
-            sys.executable,
-            "-m",
-            "hpcrun",
-            "run",
-            path,
-            "--out",
-            folder / str(seed),
-            "--workers",
-            1,
-            "--seed",
-            seed,
-        )
-        for seed in range(4)
-    ]
-    seconds, memory = np.array(runs[1:]).T
-    result = hpcrun.read_result(next((folder / "1").rglob("*.h5")))
-    samples = result.effective_samples
-    print(f"  hpcrun   {np.median(seconds):6.1f} s, {memory.max():5.0f} MB, {samples:.0f} samples")
-    print(f"           each seed: {np.round(seconds, 1)}")
-    return float(np.median(seconds)), dict(result.posterior)
-
-
-def time_cogwheel(python: Path, path: Path, folder: Path) -> tuple[float, dict]:
-    data = load_data(hpcrun.load(path).tasks[0].source)
+def cogwheel(python: Path, path: Path, folder: Path) -> Callable[[], Usage]:
+    """What runs it on the workload's strain, and leaves cogwheel.json in ``folder``."""
+    data, strain = load_data(hpcrun.load(path).tasks[0].source), folder / "strain.npz"
     setting = {
         "duration": data.band.duration,
         "detectors": data.network.names,
         "trigger_time": data.trigger_time,
     }
-    np.savez(
-        folder / "strain.npz", frequencies=frequencies(data.band), strain=data.strain, psd=data.psd, **setting
-    )
+    np.savez(strain, frequencies=frequencies(data.band), strain=data.strain, psd=data.psd, **setting)
     script = Path(__file__).with_name("cogwheel_side.py")
-    seconds, memory = timed(python, script, path.stem, folder / "strain.npz", folder / "cogwheel.json")
-    summary = json.loads((folder / "cogwheel.json").read_text())
-    print(f"  cogwheel {seconds:6.1f} s, {memory:5.0f} MB, {summary['effective_samples']:.0f} samples")
-    return seconds, summary["quantiles"]
+    return partial(timed, python, script, path.stem, strain, folder / "cogwheel.json", lane=0)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def mean_seconds(name: str, runs: list[Usage], tasks: int = 1) -> float:
+    seconds, memory = np.array([run.cpu for run in runs]) / tasks, max(run.memory for run in runs)
+    spread = f"{seconds.min():.1f} to {seconds.max():.1f} s in {len(runs)} runs"
+    print(f"  {name:8} {seconds.mean():6.2f} s a recovery ({spread}), {memory:.0f} MB")
+    return seconds.mean()
+
+
+def compare_posteriors(folder: Path) -> None:
+    ours = hpcrun.read_result(next((folder / "out").rglob("*.h5")))
+    theirs = json.loads((folder / "cogwheel.json").read_text())
+    print(f"  effective samples: {ours.effective_samples:.0f} and {theirs['effective_samples']:.0f}")
+    for name, values in theirs["quantiles"].items():
+        both = np.round([np.quantile(ours.posterior[name], LEVELS), values], 4)
+        print(f"  quantiles of {name}: {both.tolist()}")
+
+
+def ratio(python: Path, path: Path, campaign: Path | None, out: Path | None, folder: Path) -> float:
+    peer = cogwheel(python, path, folder)
+    timed_run(path, 1, folder / "out")  # compiles the kernels
+    if campaign:
+        whole, repeats = beside(partial(timed_run, campaign, 1, out), lambda _: peer())
+        return mean_seconds("cogwheel", repeats) / mean_seconds(
+            "hpcrun", [whole], len(hpcrun.load(campaign).tasks)
+        )
+    once, repeats = beside(peer, lambda index: timed_run(path, 1, seed=index))
+    compare_posteriors(folder)
+    return mean_seconds("cogwheel", [once]) / mean_seconds("hpcrun", repeats)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("python", type=Path, help="that of an environment with cogwheel")
     parser.add_argument("workloads", nargs="+", type=Path)
-    parser.add_argument("--cogwheel", type=Path, help="the Python of an environment that has cogwheel")
-    arguments = parser.parse_args()
-    for path in arguments.workloads:
+    parser.add_argument("--campaign", type=Path)
+    parser.add_argument("--out", type=Path, help="a new folder that keeps the campaign's results")
+    given, missed = parser.parse_args(), False
+    if given.out and given.out.exists():
+        parser.error(f"{given.out} exists, and its finished tasks would not be timed")
+    for path in given.workloads:
         print(path.stem, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            ours, posterior = time_hpcrun(path, Path(folder))
-            if arguments.cogwheel:
-                theirs, quantiles = time_cogwheel(arguments.cogwheel, path, Path(folder))
-                print(f"  ratio    {theirs / ours:6.1f}\n  Quantiles of hpcrun and of cogwheel:")
-                for name, values in quantiles.items():
-                    print(
-                        f"    {name}: {np.round([np.quantile(posterior[name], LEVELS), values], 4).tolist()}"
-                    )
+            found = ratio(given.python, path, given.campaign, given.out, Path(folder))
+        print(f"  ratio {found:.1f} (target {TARGETS[path.stem]})", flush=True)
+        missed |= found < TARGETS[path.stem]
+    return int(missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

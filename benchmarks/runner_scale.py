@@ -6,8 +6,6 @@ Limits: under 1 ms of rank 0's CPU time a task, under 3% of a core for a waiting
 `--help` and `status`. Exits with 1 if one is missed.
 """
 
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.timing import timed
 from hpcrun.core.specs import Task
 from hpcrun.runner.conduct import Options, Recipe, conduct
 from hpcrun.runner.context import Context
@@ -78,14 +77,8 @@ def waiting_shares(crew: Crew) -> tuple[float, float]:
 
 def command_seconds(*words: str) -> tuple[float, float]:
     """The least CPU and wall time of five calls."""
-    times = []
-    for _ in range(5):
-        start, before = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, "-m", "hpcrun", *words], stdout=subprocess.DEVNULL, check=True)
-        times.append(
-            (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, time.perf_counter() - start)
-        )
-    return min(cpu for cpu, _ in times), min(wall for _, wall in times)
+    runs = [timed(sys.executable, "-m", "hpcrun", *words) for _ in range(5)]
+    return min(run.cpu for run in runs), min(run.wall for run in runs)
 
 
 def main() -> int:

@@ -7,13 +7,12 @@ seeds: `pool` is the cheapest kind, in GR without noise, and `pool_gr_test` has 
 Exits with 1 if a target is missed.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from timing import timed_run
 
 import hpcrun
 
@@ -43,25 +42,18 @@ CASES = {
 }
 
 
-def timed(campaign: Path, *options: str) -> float:
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "hpcrun", "run", str(campaign), "--out", out, *options]
-        start = time.perf_counter()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start
-
-
 def main(cases: list[str], scratch: Path) -> int:
     missed = False
     for case in cases:
         target, seeds, text = CASES[case]
         campaign = scratch / f"{case}.yaml"
         campaign.write_text(COMMON + text)
-        first = hpcrun.load(campaign).tasks[0]
-        timed(campaign, "--workers=1", f"--only={first.name}")  # compiles the kernels
-        seconds = np.array(
-            [[timed(campaign, f"--workers={n}", f"--seed={seed}") for n in (1, 2)] for seed in range(seeds)]
-        )
+        timed_run(campaign, 0, only=hpcrun.load(campaign).tasks[0].name)  # compiles the kernels
+        pairs = [
+            (timed_run(campaign, 0, seed=n), timed_run(campaign, None, seed=n, workers=2))
+            for n in range(seeds)
+        ]
+        seconds = np.array([[run.wall for run in pair] for pair in pairs])
         one, two = seconds.mean(axis=0)
         each = np.round(seconds[:, 0] / seconds[:, 1], 2)
         print(f"{case}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.3f} times (target {target})")

@@ -49,11 +49,12 @@ def run(
 
 
 def _drive(path: Path, folder: Path, seed: int | None, options: Options, crew: Crew) -> Outcome:
-    crew.warm_up(_load_libraries)
+    crew.warm_up(_load_libraries, crew.ranks[:1])  # rank 0 may share a core with the others
     from hpcrun.campaign import load
     from hpcrun.inference.cost import estimate_seconds
 
     campaign = load(path, seed)
+    crew.warm_up(_load_libraries, crew.ranks[1:])
     work = Work(_recover, imports=_IMPORTS)
     recipe = Recipe(work, _is_sound, estimate_seconds, partial(_check, campaign, folder, crew))
     return conduct(crew, folder, campaign.tasks, recipe, options)

@@ -12,7 +12,10 @@ class Pool(Protocol):
         """Send ``state`` to every member, once, for all later calls of ``map``."""
 
     def map(self, function: Callable[[Any, Item], Value], items: Sequence[Item]) -> list[Value]:
-        """``function(state, item)`` for each item, in order. ``function`` must be importable."""
+        """``function(state, item)`` for each item, in order. ``function`` must be importable.
+
+        It may be called twice for an item, and may change neither of its arguments.
+        """
 
 
 class Journal(Protocol):

@@ -11,8 +11,11 @@ from hpcrun.core.points import Points, row
 from hpcrun.core.weights import ln_sum
 from hpcrun.gw.data import Data
 from hpcrun.inference.exact import exact_overlaps, ln_likelihood
+from hpcrun.inference.extrinsic import ExtrinsicSets
 from hpcrun.inference.likelihood import Likelihood, integrate
-from hpcrun.inference.problem import arrival_times
+from hpcrun.inference.overlaps import Overlaps
+from hpcrun.inference.problem import Problem, arrival_times
+from hpcrun.inference.sky import Sky
 from hpcrun.inference.steps import Steps
 from hpcrun.inference.tuning import extrinsic_samples
 
@@ -70,11 +73,18 @@ def audit(
         likelihood.evaluate(rng, cube[few], always, 0.0).ln_l if problem.scattered else ln_l[few]
         for _ in repeats
     ]
-    theirs = [integrate(problem, overlaps, fresh, always, 0.0, rng)[0][:, 0] for _ in repeats]
+    sums = [partial(_sums, problem, half, rng.spawn(1)[0]) for _ in repeats for half in (first, second)]
+    theirs = np.reshape(steps.run(fresh, sums), (len(repeats), -1))
     return Audit(
         _rms(samples["log_likelihood"][chosen] - exact),
-        _rms(ln_sum(np.array(ours)) - ln_sum(np.array(theirs))),
+        _rms(ln_sum(np.array(ours)) - ln_sum(theirs)),
     )
+
+
+def _sums(
+    problem: Problem, overlaps: Overlaps, rng: np.random.Generator, fresh: ExtrinsicSets | Sky
+) -> np.ndarray:
+    return integrate(problem, overlaps, fresh, np.full(len(overlaps.starts), -np.inf), 0.0, rng)[0][:, 0]
 
 
 def _rms(differences: np.ndarray) -> float:

@@ -178,19 +178,27 @@ def pilot(
     return draws
 
 
+def _yield(draws: Draws, prior: int, spent: float) -> tuple[float, float]:
+    """The samples that the draws support, and how many a further call should add: later rounds do better."""
+    if not spent:
+        return 0, 0
+    weights, last = normalised(draws.ln_weights(prior)), draws.rounds[-1]
+    have, share = supported(weights), weights[len(weights) - len(last.cube) :].sum()
+    return have, have * max(1 / spent, share / last.size)
+
+
 def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], wanted: float) -> Draws:
     """Precise rounds until the posterior under one of ``priors`` supports ``wanted`` samples."""
     least, first = 256 * likelihood.problem.intrinsic.cube.main, len(draws.rounds)
     while True:
-        spent, each = sum(one.size for one in draws.rounds if one.precise), np.zeros(len(ALL_PRIORS))
-        if spent:
-            each = np.array([supported(normalised(draws.ln_weights(prior))) for prior in ALL_PRIORS])
+        spent = sum(one.size for one in draws.rounds if one.precise)
+        each, rates = np.transpose([_yield(draws, prior, spent) for prior in ALL_PRIORS])
         have, own = each[priors].max(), sum(one.size for one in draws.rounds[first:])
         if have >= wanted:
             return draws
         if own > _MOST_CALLS_PER_SAMPLE * max(wanted, 2000):
             raise RecoveryError(f"{draws.calls} likelihood calls gave only {have:.0f} effective samples")
         # A prior that has lagged in shared rounds does as well as the other once a round is all its own.
-        needed = (wanted - have) * spent / (have if own else each.max()) + 64 if spent else least
+        needed = (wanted - have) / rates[priors if own else ALL_PRIORS].max() + 64 if spent else least
         size = int(np.clip(needed, least / 8, max(least, spent / 2)))
         draws = add_round(steps, likelihood, draws, priors, size, precise=True)

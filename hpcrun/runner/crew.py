@@ -41,8 +41,8 @@ class Crew(ABC):
     def receive(self) -> tuple[int, Report] | None:
         """The next report, or None after a short wait. A request to stop is passed on to the workers."""
 
-    def warm_up(self, function: Callable[[], None]) -> None:  # noqa: B027
-        """Have every other process call ``function``, while this one goes on."""
+    def warm_up(self, function: Callable[[], None], ranks: range) -> None:  # noqa: B027
+        """Have those of ``ranks`` that are other processes call ``function``, while this one goes on."""
 
     def abort(self) -> NoReturn:
         """End every rank at once."""

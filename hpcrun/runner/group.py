@@ -9,11 +9,12 @@ from typing import Any
 import schwimmbad.mpi
 from mpi4py import MPI
 
+from hpcrun.core.parcels import Parcel, as_received
+from hpcrun.runner.claims import Claims
 from hpcrun.runner.mailbox import wait_for_message
 from hpcrun.runner.messages import Raised, Returned, describe
-from hpcrun.runner.share import evaluate
 
-_held: dict[str, Any] = {}  # on a member: its group's communicator, and the shared state
+_held: dict[str, Any] = {}  # on a member: its pool, and the shared state
 
 
 class _Patient:
@@ -35,23 +36,24 @@ class _Patient:
         self._sending = self._comm.isend((answer, self._clock - before), rank, tag)
 
 
-def _receive_state(size: int) -> Returned:
+def _receive_state(sizes: tuple[bytes, list[int]]) -> Returned:
     _held.pop("state", None)
-    _held.pop("pickled", None)
-    _held["pickled"] = bytearray(size)
-    _held["comm"].Bcast(_held["pickled"])
+    parcel = _held["parcel"] = Parcel(sizes[0], [bytearray(size) for size in sizes[1]])
+    _held["pool"].broadcast(parcel)
     return Returned()
 
 
-def _take_share(pickled: bytes) -> Returned | Raised:
+def _take_share(work: tuple[bytes, int, int]) -> Returned | Raised:
     """An exception in a schwimmbad worker would abort every rank, so it goes back as a value."""
-    try:
-        if "state" not in _held:
-            _held["state"] = pickle.loads(_held["pickled"])
-        function, items = pickle.loads(pickled)
-        return Returned(evaluate(function, _held["state"], items))
-    except (Exception, SystemExit) as error:
-        return describe(error)
+    pickled, count, ranks = work
+    with _held["pool"].claims.turns(count, ranks) as turns:
+        try:
+            if "state" not in _held:
+                _held["state"] = _held.pop("parcel").unpack()
+            function, items = pickle.loads(pickled)
+            return Returned({index: function(_held["state"], items[index]) for index in turns})
+        except (Exception, SystemExit) as error:
+            return describe(error)
 
 
 class GroupPool(schwimmbad.mpi.MPIPool):
@@ -64,42 +66,48 @@ class GroupPool(schwimmbad.mpi.MPIPool):
         self.master, self.rank = 0, comm.rank
         self.workers = range(1, comm.size)
         self.members_cpu_seconds = 0.0
+        self.claims = Claims(comm)
 
     def serve(self) -> None:
         """On a member: work until the leader closes the pool."""
-        _held["comm"] = self._group
+        _held["pool"] = self
         self.wait()
         _held.clear()
-        self._group.Free()
+        self._free()
 
     def disband(self) -> None:
         self.close()
-        self._group.Free()
+        self._free()
 
-    def send_state(self, pickled: bytes) -> None:
+    def send_state(self, parcel: Parcel) -> None:
+        sizes = parcel.header, [memoryview(buffer).nbytes for buffer in parcel.buffers]
         for member in self.workers:
-            self.comm.send((_receive_state, len(pickled)), member, 0)
-        self._group.Bcast(pickled)
+            self.comm.send((_receive_state, sizes), member, 0)
+        self.broadcast(parcel)
         self._answers(self.workers)
 
-    def spread(self, function: Callable[[Any, Any], Any], state: Any, items: Sequence[Any]) -> list[Any]:
-        """Deal the items out in turn, with one message to each member and one back.
+    def broadcast(self, parcel: Parcel) -> None:
+        for buffer in parcel.buffers:
+            self._group.Bcast(pickle.PickleBuffer(buffer).raw())
 
-        A leader that computes cannot answer requests for more, so shares are fixed beforehand.
-        """
-        size = min(self._group.size, len(items))
-        members = range(1, size)
-        shares = [pickle.dumps((function, items[member::size])) for member in members]
-        for member, share in zip(members, shares, strict=True):
-            self.comm.send((_take_share, share), member, 0)
-        values: list[Any] = [None] * len(items)
+    def spread(self, function: Callable[[Any, Any], Any], state: Any, items: Sequence[Any]) -> list[Any]:
+        """Share the items out, with one message to each member and one back."""
+        ranks, pickled = min(self._group.size, len(items)), pickle.dumps((function, items), 5)
+        members = range(1, ranks)
+        for member in members:
+            self.comm.send((_take_share, (pickled, len(items), ranks)), member, 0)
         try:
-            values[::size] = evaluate(function, state, items[::size])
+            with self.claims.turns(len(items), ranks) as turns:
+                values = {index: as_received(function(state, items[index])) for index in turns}
         finally:
             answers = self._answers(members)  # even after an error, or they would answer the next call
-        for member, answer in zip(members, answers, strict=True):
-            values[member::size] = answer.unwrap()
-        return values
+        for answer in answers:
+            values |= answer.unwrap()
+        return [values[index] for index in range(len(items))]
+
+    def _free(self) -> None:
+        self.claims.close()
+        self._group.Free()
 
     def _answers(self, members: range) -> list[Returned | Raised]:
         received = [self.comm.recv(member) for member in members]

@@ -1,11 +1,10 @@
 """The pool that a job sees. It starts as its leader alone, and grows as idle ranks offer to help."""
 
-import pickle
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hpcrun.runner.share import evaluate
+from hpcrun.core.parcels import as_received, pack
 
 if TYPE_CHECKING:
     from hpcrun.runner.group import GroupPool
@@ -24,7 +23,7 @@ class GrowingPool:
         self._offers = offers
         self._convene = convene
         self._group: GroupPool | None = None
-        self._pickled = pickle.dumps(None)
+        self._parcel = pack(None)
         self._state: Any = None
         self._state_sent = False
         self._past_cpu_seconds = 0.0
@@ -36,19 +35,19 @@ class GrowingPool:
         return time.process_time() + self._past_cpu_seconds + members
 
     def share(self, state: Any) -> None:
-        self._pickled = pickle.dumps(state, pickle.HIGHEST_PROTOCOL)
-        self._state = pickle.loads(self._pickled)
+        self._parcel = pack(state)
+        self._state = self._parcel.unpack()
         self._state_sent = False
 
     def map(self, function: Callable[[Any, Item], Value], items: Sequence[Item]) -> list[Value]:
-        items = list(items)
+        items = as_received(list(items))
         if len(items) > 1 and len(helpers := self._offers()) >= self.size:
             self.close()
             self._group, self.size, self._state_sent = self._convene(helpers), len(helpers) + 1, False
         if self._group is None or len(items) <= 1:
-            return evaluate(function, self._state, items)
+            return [as_received(function(self._state, item)) for item in items]
         if not self._state_sent:
-            self._group.send_state(self._pickled)
+            self._group.send_state(self._parcel)
             self._state_sent = True
         return self._group.spread(function, self._state, items)
 

@@ -58,8 +58,8 @@ class RankCrew(Crew):
             self._busy.remove(received[0])
         return received
 
-    def warm_up(self, function: Callable[[], None]) -> None:
-        for rank in self.ranks:
+    def warm_up(self, function: Callable[[], None], ranks: range) -> None:
+        for rank in ranks:
             self._mailbox.send(rank, ORDERS, WarmUp(function))
 
     def abort(self) -> NoReturn:

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from hpcrun import __version__
-from hpcrun.store.atomic import write_bytes
+from hpcrun.core.parcels import Parcel, pack
+from hpcrun.store.atomic import replacing
 
 Value = TypeVar("Value")
 
@@ -24,14 +25,14 @@ _CHECKSUM_BYTES = 32
 
 @dataclass
 class _Steps:
-    """The steps inside one step: the pickled values of finished ones, and the insides of unfinished ones."""
+    """The steps inside one step: the values of finished ones, and the insides of unfinished ones."""
 
-    finished: dict[str, bytes] = field(default_factory=dict)
+    finished: dict[str, Parcel] = field(default_factory=dict)
     unfinished: dict[str, "_Steps"] = field(default_factory=dict)
 
 
 def _read(path: Path) -> tuple[_Steps, float] | None:
-    content = path.read_bytes()
+    content = memoryview(path.read_bytes())
     start = len(_HEADER) + _CHECKSUM_BYTES
     if content[:start] != _HEADER + hashlib.sha256(content[start:]).digest():
         return None
@@ -83,18 +84,18 @@ class FileJournal:
         if name not in steps.finished:
             self._inside, self._seen = steps.unfinished.setdefault(name, _Steps()), set()
             try:
-                steps.finished[name] = pickle.dumps(compute(), pickle.HIGHEST_PROTOCOL)
+                steps.finished[name] = pack(compute())
             finally:
                 self._inside, self._seen = steps, seen
             del steps.unfinished[name]
             self._changed = True
             self._after_step()
         seen.add(name)
-        # A fresh run too goes on with the unpickled copy: an array's layout can change how sums round.
-        return pickle.loads(steps.finished[name])
+        return steps.finished[name].unpack()
 
     def save(self) -> None:
         if self._changed:
             body = pickle.dumps((self._root, self.cpu_seconds), pickle.HIGHEST_PROTOCOL)
-            write_bytes(self.path, _HEADER + hashlib.sha256(body).digest() + body)
+            with replacing(self.path) as partial, partial.open("wb") as file:
+                file.writelines((_HEADER, hashlib.sha256(body).digest(), body))
             self._changed = False

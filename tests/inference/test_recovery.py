@@ -7,6 +7,7 @@ from hpcrun.core import priors
 from hpcrun.core.conversions import with_derived
 from hpcrun.core.errors import InputError, RecoveryError
 from hpcrun.core.execution import NoJournal, SerialPool
+from hpcrun.core.parcels import pack
 from hpcrun.core.prior_draws import draw
 from hpcrun.core.specs import Band, Deviation, WaveformSpec
 from hpcrun.gw import harmonics
@@ -43,6 +44,21 @@ def test_a_result_has_every_parameter_and_the_truth_as_its_best_fit(stage):
     for name in names:
         assert result.best_fit[name] == pytest.approx(result.truth[name], abs=1e-6)
         assert len(set(result.posterior[name])) > 0.7 * len(result.posterior[name])
+
+
+def test_no_remembered_value_changes_afterwards():
+    remembered = []
+
+    class Watchful:
+        def remember(self, name, compute):
+            parcel = pack(compute())
+            remembered.extend((name, buffer, bytes(buffer.raw())) for buffer in parcel.buffers)
+            return parcel.unpack()
+
+    chosen = task("IMRPhenomXP", samples=200)
+    recovery.finish(chosen, recovery.prepare(chosen, SerialPool(), Watchful()), SerialPool(), Watchful())
+    assert len(remembered) > 1000
+    assert [name for name, buffer, before in remembered if bytes(buffer.raw()) != before] == []
 
 
 def test_two_seeds_agree_within_their_errors(stage):

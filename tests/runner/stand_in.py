@@ -29,6 +29,7 @@ DEFAULTS = {
     "steps": 2,
     "items": 4,
     "sleep": 0.0,
+    "member_sleep": 0.0,
     "burn": 0.0,
     "cost": 1.0,
     "fault": "",
@@ -68,6 +69,7 @@ def misbehave(fault):
 def draw(state, item):
     how, leader, seed = state
     time.sleep(0 if "STAND_IN_HURRIES" in os.environ else how["sleep"])
+    time.sleep(how["member_sleep"] * (os.getpid() != leader))
     end = time.process_time() + how["burn"]
     while time.process_time() < end:
         pass
@@ -82,7 +84,7 @@ def chain(name, seed, how, pool, journal):
     def step(index, before):
         drawn = pool.map(draw, [(before, item) for item in range(how["items"])])
         with open(how["script"] + ".log", "a") as log:
-            log.write(json.dumps([name, index, sorted({pid for _, pid in drawn})]) + "\n")
+            log.write(json.dumps([name, index, [pid for _, pid in drawn]]) + "\n")
         return digest(repr([value for value, _ in drawn])), bytes(how["padding"])
 
     pool.share((how, os.getpid(), seed))

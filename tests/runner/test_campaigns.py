@@ -74,8 +74,16 @@ def test_a_pool_works_together_and_its_cpu_time_counts(tmp_path):
     pooled.run("--workers", 3)
     alone.run("--workers", 1)
     assert pooled.samples() == alone.samples()
-    assert len(pooled.steps()[-1][2]) == 3
+    assert len(set(pooled.steps()[-1][2])) == 3
     assert 0.36 < pooled.results()["a/m/p"]["own"] < 0.6  # 30 x 6 x 2 ms, and none of the sleep
+
+
+@pytest.mark.parametrize(("member_sleep", "fewest", "most"), [(0, 8, 12), (0.08, 2, 6)])
+def test_a_slow_member_gets_fewer_items(tmp_path, member_sleep, fewest, most):
+    campaign = StandIn(tmp_path, "a", steps=3, items=20, sleep=0.02, member_sleep=member_sleep, cost=50)
+    campaign.run("--workers", 2)
+    leader, *_ = pids = campaign.steps()[-1][2]
+    assert fewest <= len(pids) - pids.count(leader) <= most
 
 
 def test_waiting_ranks_sleep(tmp_path):
