@@ -6,6 +6,7 @@ from hpcrun.campaign import words
 from hpcrun.campaign.document import Key
 from hpcrun.campaign.parameters import INJECTED
 from hpcrun.campaign.schema import DeviationSection, ModelSection, PriorSettings
+from hpcrun.core.conversions import REDSHIFTED
 from hpcrun.core.errors import InputError
 from hpcrun.core.priors import PARAMETERS
 from hpcrun.core.specs import Deviation, Model, WaveformSpec
@@ -21,8 +22,8 @@ _LAL_ORDERS = {
 LAL_DEVIATIONS = tuple(f"{stem}_{order}" for stem, orders in _LAL_ORDERS.items() for order in orders.split())
 
 _DERIVED = "theta_jn tilt_1 tilt_2 phi_12 phi_jl redshift log_likelihood"
-_SOURCE_FRAME = "mass_1_source mass_2_source chirp_mass_source total_mass_source"
-_TAKEN = {*PARAMETERS, *INJECTED, *PriorSettings.model_fields, *_DERIVED.split(), *_SOURCE_FRAME.split()}
+_SOURCE_FRAME = [f"{name}_source" for name in REDSHIFTED]
+_TAKEN = {*PARAMETERS, *INJECTED, *PriorSettings.model_fields, *_DERIVED.split(), *_SOURCE_FRAME}
 
 
 def read_deviations(sections: Mapping[str, DeviationSection], key: Key) -> tuple[Deviation, ...]:

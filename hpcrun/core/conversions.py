@@ -14,6 +14,8 @@ from hpcrun.core.cosmology import redshift
 
 SOLAR_MASS_SECONDS = 4.925490947641267e-6
 MASS_PARAMETERS = ("mass_1", "mass_2", "mass_ratio", "chirp_mass", "total_mass", "symmetric_mass_ratio")
+#: These have a twin, NAME_source, in the source frame.
+REDSHIFTED = ("mass_1", "mass_2", "chirp_mass", "total_mass")
 SPIN_COMPONENTS = ("spin_1x", "spin_1y", "spin_1z", "spin_2x", "spin_2y", "spin_2z")
 IN_PLANE_SPINS = ("spin_1x", "spin_1y", "spin_2x", "spin_2y")
 #: What only an injection can have.
@@ -117,7 +119,7 @@ def _source_frame(known: Mapping[str, Any]) -> dict[str, Any]:
     if "redshift" not in known and "luminosity_distance" not in known:
         return {}
     z = known["redshift"] if "redshift" in known else redshift(known["luminosity_distance"])
-    masses = [name for name in ("mass_1", "mass_2", "chirp_mass", "total_mass") if name in known]
+    masses = [name for name in REDSHIFTED if name in known]
     return {"redshift": z} | {f"{name}_source": known[name] / (1 + z) for name in masses}
 
 

@@ -17,6 +17,7 @@ from hpcrun.gw import overlap
 from hpcrun.gw.approximants import traits
 from hpcrun.gw.data import Data
 from hpcrun.gw.waveform import frequencies
+from hpcrun.inference.best_fit import best_on_each_side
 from hpcrun.inference.exact import template
 from hpcrun.inference.truth import true_values
 
@@ -145,12 +146,9 @@ def _first_starts(family: Family) -> np.ndarray:
 
 
 def _corners(family: Family, ridge: Ridge) -> np.ndarray:
-    """The likeliest points on either side of the mean mass ratio and second spin, where optima differ."""
-    loose = ridge.cube[:, [name in ("mass_ratio", "spin_2z") for name in family.names]]
-    cells = (loose > ridge.weights @ loose) @ 2 ** np.arange(loose.shape[1])
-    allowed = np.flatnonzero(ridge.weights)
-    likeliest = allowed[np.argsort(-ridge.ln_l[allowed])]
-    return ridge.cube[likeliest[np.unique(cells[likeliest], return_index=True)[1]]]
+    allowed, loose = ridge.weights > 0, [name in ("mass_ratio", "spin_2z") for name in family.names]
+    cube = ridge.cube[allowed]
+    return cube[best_on_each_side(cube[:, loose], ridge.weights[allowed], ridge.ln_l[allowed])]
 
 
 def _about_truth(family: Family, truth: np.ndarray, snr: float) -> Expansion:

@@ -189,19 +189,24 @@ def make_landscape(problem: Problem, tuned: Filter, cube: np.ndarray, weights: n
     return Landscape(problem, tuned, (problem.table.near, problem.table.far), trends)
 
 
+def best_on_each_side(loose: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The best row on either side of each column's mean, where separate optima lie, from the best down."""
+    cells = (loose > weights @ loose / weights.sum()) @ 2 ** np.arange(loose.shape[1])
+    order = np.argsort(-scores)
+    return order[np.sort(np.unique(cells[order], return_index=True)[1])]
+
+
 def starting_points(
     landscape: Landscape, cube: np.ndarray, terms: np.ndarray, weights: np.ndarray
 ) -> list[np.ndarray]:
-    """The best of these draws on either side of the loose coordinates' means, where separate optima lie."""
+    """Up to four of these draws, as rows of the landscape."""
     problem, space = landscape.problem, landscape.problem.intrinsic
     snrs = terms[:, :, OVERLAP] / np.sqrt(terms[:, :, NORM] + 1e-100)
     snr, terms = snrs.max(axis=1), terms[np.arange(len(terms)), snrs.argmax(axis=1)]
     split = [
         space.names.index(name) for name in ("spin_2z", "mass_ratio", "cos_theta") if name in space.names
     ]
-    cells = (cube[:, split] > weights @ cube[:, split] / weights.sum()) @ 2 ** np.arange(len(split))
-    best = [np.argmax(np.where(cells == cell, snr, -np.inf)) for cell in np.unique(cells)]
-    best = sorted(best, key=lambda index: -snr[index])[:4]
+    best = best_on_each_side(cube[:, split], weights, snr)[:4]
     cube, terms = cube[best], terms[best]
     extrinsic = terms[:, COLUMNS:].copy()
     if problem.setting.folded:

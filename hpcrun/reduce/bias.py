@@ -36,10 +36,8 @@ def bias_columns(result: Result, marginals: Marginals) -> dict[str, np.ndarray]:
     without higher modes, the best fit may lie in any copy, so both errors are taken with the copies folded.
     """
     names, interval = marginals.names, marginals.interval()
-    deviations = [deviation.name for deviation in result.task.model.waveform.deviations]
-    gr_values = dict.fromkeys(deviations, 0.0)
-    truths = (gr_values if obeys_gr(result) else {}) | dict(result.truth)
-    origins = truths if result.task.source.injection else gr_values
+    origins = origins_of(result)
+    truths = origins if result.task.source.injection else {}
     truth, origin, best = (
         np.array([values.get(name, nan) for name in names]) for values in (truths, origins, result.best_fit)
     )
@@ -64,6 +62,12 @@ def bias_columns(result: Result, marginals: Marginals) -> dict[str, np.ndarray]:
         "truth_quantile": _share_below(marginals, origin),
         "interval": kind,
     }
+
+
+def origins_of(result: Result) -> dict[str, float]:
+    """What errors are measured from: the truth and, unless a deviation was injected, GR's value of each."""
+    in_gr = obeys_gr(result) or result.task.source.injection is None
+    return {each.name: 0.0 for each in result.task.model.waveform.deviations if in_gr} | dict(result.truth)
 
 
 def obeys_gr(result: Result) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hpcrun.core.conversions import IN_PLANE_SPINS, with_derived
+from hpcrun.core.conversions import IN_PLANE_SPINS, REDSHIFTED, with_derived
 from hpcrun.core.cosmology import redshift
 
 # Ours, and theirs in lower case without underscores. A # stands for the body, 1 or 2.
@@ -53,7 +53,6 @@ _OURS = {
     for body in "12"
 }
 _DROPPED = ("reference_frequency", "minimum_frequency", "maximum_frequency", "time_jitter", "logjacobian")
-_MASSES = ("mass_1", "mass_2", "chirp_mass", "total_mass")
 _OF_A_BODY = ("mass_#", "mass_#_source", "a_#", "tilt_#", "phi_#", "spin_#x", "spin_#y", "spin_#z")
 
 
@@ -94,7 +93,7 @@ def completed(samples: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _in_detector_frame(known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    lacking = [name for name in _MASSES if f"{name}_source" in known and name not in known]
+    lacking = [name for name in REDSHIFTED if f"{name}_source" in known and name not in known]
     if lacking and ("redshift" in known or "luminosity_distance" in known):
         z = known["redshift"] if "redshift" in known else redshift(known["luminosity_distance"])
         return known | {name: known[f"{name}_source"] * (1 + z) for name in lacking}

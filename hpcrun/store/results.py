@@ -2,7 +2,7 @@
 
 The root's attributes hold ``format``, ``format_version``, ``task_id`` and the single numbers of a
 ``Result``. ``/posterior/NAME`` holds the samples. ``/task``, ``/truth``, ``/best_fit``, ``/prior_bounds``,
-``/diagnostics`` and ``/versions`` each hold one JSON object.
+``/diagnostics``, ``/shared_cpu_seconds`` and ``/versions`` each hold one JSON object.
 """
 
 import io

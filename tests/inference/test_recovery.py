@@ -8,6 +8,7 @@ from hpcrun.core.conversions import with_derived
 from hpcrun.core.errors import InputError, RecoveryError
 from hpcrun.core.execution import NoJournal, SerialPool
 from hpcrun.core.parcels import pack
+from hpcrun.core.points import as_points
 from hpcrun.core.prior_draws import draw
 from hpcrun.core.specs import Band, Deviation, WaveformSpec
 from hpcrun.gw import harmonics
@@ -145,7 +146,7 @@ def test_the_search_follows_the_dominant_harmonic_of_a_slow_model():
     statistic = search._statistic(
         spec, intrinsic_space(spec, chosen.prior, data), data, data.strain, guess, 3
     )
-    overlaps, _ = statistic.filter.overlaps(harmonics.as_points(guess.fit))
+    overlaps, _ = statistic.filter.overlaps(as_points(guess.fit))
     assert best_scores(overlaps, statistic.dominant, data, guess)[0, 0] == pytest.approx(450, rel=0.1)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
+from hpcrun.core.conversions import REDSHIFTED
 from hpcrun.core.errors import InputError
 from hpcrun.core.result import Result
 from hpcrun.core.specs import Deviation
@@ -43,10 +44,7 @@ _SYMBOLS = {
     **{f"spin_{body}{axis}": (rf"\chi_{{{body}{axis}}}", "") for body in "12" for axis in "xyz"},
     **{f"dchi_{order}": (rf"\delta\hat{{\varphi}}_{{{order}}}", "") for order in (*"01234567", "5l", "6l")},
 }
-_SYMBOLS |= {
-    f"{name}_source": (rf"{_SYMBOLS[name][0]}^\mathrm{{src}}", _SOLAR)
-    for name in ("chirp_mass", "total_mass", "mass_1", "mass_2")
-}
+_SYMBOLS |= {f"{name}_source": (rf"{_SYMBOLS[name][0]}^\mathrm{{src}}", _SOLAR) for name in REDSHIFTED}
 
 
 class Typeset(str):

@@ -13,7 +13,7 @@ from hpcrun.core.errors import InputError
 from hpcrun.core.priors import Limits
 from hpcrun.core.result import Result
 from hpcrun.core.specs import Deviation
-from hpcrun.reduce.bias import obeys_gr
+from hpcrun.reduce.bias import origins_of
 from hpcrun.reduce.figures.density import OPEN
 from hpcrun.reduce.figures.labels import label, power_of_ten
 from hpcrun.reduce.marginals import PERIODS, is_fixed, marginals, wrapped
@@ -41,8 +41,7 @@ def as_posterior(given: Result | Posterior) -> Posterior:
     if isinstance(given, Posterior):
         return given
     deviations = given.task.model.waveform.deviations
-    gr = {it.name: 0.0 for it in deviations if obeys_gr(given) or given.task.source.injection is None}
-    samples, truth, best_fit = map(_with_cosine, (given.posterior, gr | dict(given.truth), given.best_fit))
+    samples, truth, best_fit = map(_with_cosine, (given.posterior, origins_of(given), given.best_fit))
     return Posterior(samples, truth, best_fit, {"cos_iota": (-1, 1), **given.prior_bounds}, deviations)
 
 
