@@ -101,7 +101,8 @@ def borrowed(
 
     problem = make_problem(task.model.waveform, task.prior, space, data, lender.problem.signal)
     examples = np.vstack([near[:64], rng.permutation(far)[:8]])
-    tuned = tuned_filter(steps, problem, data, problem.signal, examples, lender.accuracy)
+    bins = lender.parts[0].filter.basis.bins
+    tuned = tuned_filter(steps, problem, data, problem.signal, examples, lender.accuracy, bins)
     part = Part(Box.whole(len(space.names)), tuned, lender.parts[0].samples)
     likelihood = Likelihood(problem, lender.accuracy, (part,))
     screen = _lent_screen(steps, plain, problem, narrow)

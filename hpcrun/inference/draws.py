@@ -69,6 +69,10 @@ class Draws:
         return self.joined(lambda each: each.cube)
 
     @property
+    def round_numbers(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.rounds)), [len(each.cube) for each in self.rounds])
+
+    @property
     def values(self) -> Evaluation:
         return Evaluation(*map(np.concatenate, zip(*(each.values for each in self.rounds), strict=True)))
 
@@ -95,7 +99,7 @@ class Draws:
         ln_each = self._ln_targets()[:, prior] - np.log(self.proposals)
         drawn, size, precise = np.array([(each.drawn, each.size, each.precise) for each in self.rounds]).T
         ln_ratios = np.minimum(ln_each - ln_evidence, np.log(_LARGEST_WEIGHT * drawn / size)[:, None])
-        own = np.repeat(np.arange(len(drawn)), [len(each.cube) for each in self.rounds])
+        own = self.round_numbers
         ln_own = ln_each[own, np.arange(len(own))]
         with np.errstate(divide="ignore"):
             seen = np.bincount(own, np.exp(2 * (ln_own - ln_evidence)), len(drawn)) / drawn

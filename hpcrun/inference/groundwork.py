@@ -90,7 +90,7 @@ def _piloted(
 ) -> tuple[Likelihood, Draws]:
     """Rough rounds. If they are noisy, tune again on what they found, and forget their lucky values."""
     main = likelihood.problem.intrinsic.cube.main
-    size, wanted = (512, 60) if _settled(likelihood.problem, found) else (256 * main, 100 * main)
+    size, wanted = (512, 60) if _settled(likelihood.problem, found) else (256 * main, 64 * main)
     draws = pilot(steps, likelihood, draws, ALL_PRIORS, size, wanted)
     for _ in range(2):
         if draws.noisy:

@@ -139,6 +139,7 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
     """Clouds for each part of the likelihood. Noise has peaks everywhere, so weak ones keep their boxes."""
     problem, geometry, owners = likelihood.problem, likelihood.problem.intrinsic.cube, likelihood.owners(cube)
     fits = [(geometry, 8)] if problem.intrinsic.face_on else [(geometry, 20)] * 2  # averaged
+    dof = 7 if problem.glimpse else 11  # a screen makes wide tails cheap
     if problem.weak:  # a ridge for the signal, and many small clouds for the noise
         fits = [(geometry, 16), (replace(geometry, tight=()), 64)]
     pieces: list[tuple[float, Proposal]] = []
@@ -148,7 +149,7 @@ def _fitted(steps: Steps, likelihood: Likelihood, cube: np.ndarray, weights: np.
         if own.sum() > 4 * geometry.main:
             points, flatter = cube[own], tempered(weights[own], 25 * geometry.main)
             clouds = steps.calls(
-                [partial(fit_cloud, g, points, flatter, most, 11, steps.rng.spawn(1)[0]) for g, most in fits]
+                [partial(fit_cloud, g, points, flatter, most, dof, steps.rng.spawn(1)[0]) for g, most in fits]
             )
             pieces += [(share / len(fits), cloud) for cloud in clouds]
             # A lone heavy point may be all that was seen of a mode, and is too little for a fit to follow.
@@ -178,13 +179,11 @@ def pilot(
     return draws
 
 
-def _yield(draws: Draws, prior: int, spent: float) -> tuple[float, float]:
-    """The samples that the draws support, and how many a further call should add: later rounds do better."""
-    if not spent:
-        return 0, 0
-    weights, last = normalised(draws.ln_weights(prior)), draws.rounds[-1]
-    have, share = supported(weights), weights[len(weights) - len(last.cube) :].sum()
-    return have, have * max(1 / spent, share / last.size)
+def _yield(draws: Draws, prior: int) -> tuple[float, float]:
+    """The samples that the draws support under a prior, and those that a call added in their best round."""
+    weights = normalised(draws.ln_weights(prior))
+    shares = np.bincount(draws.round_numbers, weights, len(draws.rounds))
+    return (have := supported(weights)), have * max(shares / [one.size for one in draws.rounds])
 
 
 def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[int], wanted: float) -> Draws:
@@ -192,7 +191,7 @@ def refine(steps: Steps, likelihood: Likelihood, draws: Draws, priors: Sequence[
     least, first = 256 * likelihood.problem.intrinsic.cube.main, len(draws.rounds)
     while True:
         spent = sum(one.size for one in draws.rounds if one.precise)
-        each, rates = np.transpose([_yield(draws, prior, spent) for prior in ALL_PRIORS])
+        each, rates = np.transpose([_yield(draws, prior) if spent else (0, 0) for prior in ALL_PRIORS])
         have, own = each[priors].max(), sum(one.size for one in draws.rounds[first:])
         if have >= wanted:
             return draws

@@ -13,12 +13,15 @@ from hpcrun.inference.terms import COLUMNS, COS, FLIP, NORM, OVERLAP, SIN, TIME
 def supported(weights: np.ndarray) -> float:
     """How many effective samples of equal weight these normalised weights give, with few repeats.
 
-    That is two thirds of their own effective size, or more if they are nearly equal already.
+    That is two thirds of their own effective size, and three quarters if it takes only a third more rows.
+    It is more still if they are nearly equal already.
     """
-    counts = effective_size(weights) * np.linspace(0.8, 1.12, 17)[:, None] * weights
+    size = effective_size(weights)
+    counts = size * np.linspace(0.8, 1.12, 17)[:, None] * weights
     repeats = counts % 1 * (1 - counts % 1)  # the variance of each count under systematic resampling
-    sizes = counts.sum(axis=1) ** 2 / ((counts**2 + repeats).sum(axis=1) + 1e-300)
-    return max([effective_size(weights) / 1.5, *sizes[counts.sum(axis=1) < 1.2 * sizes]])
+    rows = counts.sum(axis=1)
+    sizes = rows**2 / ((counts**2 + repeats).sum(axis=1) + 1e-300)
+    return max([size / 1.5, *np.minimum(sizes[rows < 1.35 * sizes], size / 1.3), *sizes[rows < 1.2 * sizes]])
 
 
 def equal_weights(weights: np.ndarray, wanted: float, rng: np.random.Generator) -> np.ndarray:

@@ -3,9 +3,9 @@
 The map is triangular, so its Jacobian is 1.
 """
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
@@ -30,12 +30,14 @@ class Trend:
 
 
 def _monomials(x: np.ndarray, degree: int) -> np.ndarray:
-    columns = np.clip(x.T, -6, 6)
-    terms: dict[tuple[int, ...], np.ndarray] = {(): np.ones(len(x))}
-    for order in range(1, degree + 1):
-        for key in itertools.combinations_with_replacement(range(len(columns)), order):
-            terms[key] = terms[key[:-1]] * columns[key[-1]]
-    return np.array(list(terms.values()))
+    columns = np.clip(x.T, -6, 6, order="C")
+    keys = chain(*(combinations_with_replacement(range(len(columns)), n + 1) for n in range(degree)))
+    rows: dict[tuple[int, ...], int] = {key: row for row, key in enumerate([(), *keys])}
+    terms = np.empty((len(rows), len(x)))
+    terms[0] = 1
+    for key in list(rows)[1:]:
+        np.multiply(terms[rows[key[:-1]]], columns[key[-1]], out=terms[rows[key]])
+    return terms
 
 
 def fit_trends(

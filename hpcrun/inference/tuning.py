@@ -36,11 +36,13 @@ def extrinsic_samples(
 
 
 def tuned_filter(
-    steps: Steps, problem: Problem, data: Data, signal: Signal, examples: np.ndarray, accuracy: Accuracy
-) -> Filter:
-    """A filter with the carrier of ``signal``, whose nodes suit the ``examples``."""
+    steps: Steps, problem: Problem, data: Data, signal: Signal, examples: np.ndarray, accuracy: Accuracy,
+    bins: np.ndarray | None = None,
+) -> Filter:  # fmt: skip
+    """A filter with the carrier of ``signal``, whose nodes suit the ``examples`` and include the ``bins``."""
     points, carrier = problem.intrinsic.points(examples), make_carrier(problem.spec, data, signal.fit)
-    basis = make_basis(problem.spec, data, carrier, first_nodes(data.band, 32), not problem.weak)
+    bins = first_nodes(data.band, 32) if bins is None else bins
+    basis = make_basis(problem.spec, data, carrier, bins, not problem.weak)
     # What the model leaves of a loud injection overlaps with the interpolation's error, as noise does.
     left = np.sqrt(max(data.truth.get("network_snr", 0) ** 2 - signal.snr**2, 0))
     tolerance = accuracy.nodes / signal.snr / (1 + left / 30)
