@@ -2,9 +2,9 @@
 
     python benchmarks/runner_speedup.py [many|pool|pool_gr_test]
 
-`many` is 40 IMRPhenomD tasks (target 1.9). The others are one IMRPhenomXPHM task (target 1.6), for five
-seeds: `pool` is the cheapest kind, in GR without noise, and `pool_gr_test` has noise and a free `dchi_3`.
-Exits with 1 if a target is missed.
+`many` is 40 IMRPhenomD tasks (target 1.9), for three seeds. The others are one IMRPhenomXPHM task (target
+1.6), for five: `pool` is the cheapest kind, in GR without noise, and `pool_gr_test` has noise and a free
+`dchi_3`. Exits with 1 if a target is missed.
 """
 
 import sys
@@ -29,7 +29,7 @@ injections:
 CASES = {
     "many": (
         1.9,
-        1,
+        3,
         "    grid: {ra: {start: 0, stop: 6, count: 40}}\nmodels: {gr: {approximant: IMRPhenomD}}",
     ),
     "pool": (1.6, 5, "models: {gr: {approximant: IMRPhenomXPHM}}"),
