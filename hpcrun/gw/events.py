@@ -24,6 +24,7 @@ _FEWEST_SEGMENTS = 7
 _OFF_SOURCE_DURATIONS = 32  # on either side of the trigger,
 _OFF_SOURCE_SECONDS = 512  # but no more than this, or than 4 durations
 _LARGEST_EXCESS = 100
+_SMOOTHED_BINS = 64  # above the band, which the estimate within it still depends on
 
 
 def condition(
@@ -47,7 +48,7 @@ def condition(
     spectrum *= np.exp(-2j * np.pi * frequencies(band) * offset)
     if psd is None:
         starts = _off_source_starts(stretches, segment, strain.rate, path)
-        psd = _estimate(values, starts, window, strain.rate)[bin_numbers(band)]
+        psd = _estimate(values, starts, window, strain.rate, bin_numbers(band))
     psd = np.where(frequencies(band) <= _USABLE_NYQUIST * strain.rate / 2, psd, np.inf)
     excess = np.median(2 * np.abs(spectrum) ** 2 / (band.duration * psd))
     if not excess < _LARGEST_EXCESS:
@@ -148,9 +149,13 @@ def _off_source_starts(stretches: np.ndarray, segment: slice, rate: float, path:
     return np.array(starts)
 
 
-def _estimate(values: np.ndarray, starts: np.ndarray, window: np.ndarray, rate: float) -> np.ndarray:
+def _estimate(
+    values: np.ndarray, starts: np.ndarray, window: np.ndarray, rate: float, bins: np.ndarray
+) -> np.ndarray:
     """The analysed segment's own window is used, so that the PSD holds the same leakage from lines."""
     from hpcrun.gw.welch import estimate_psd
 
-    power = np.array([np.abs(np.fft.rfft(values[at : at + len(window)] * window)) ** 2 for at in starts])
-    return estimate_psd(power * 2 / (rate * window @ window), starts, window)
+    spectra = [
+        np.fft.rfft(values[at : at + len(window)] * window)[: bins[-1] + _SMOOTHED_BINS] for at in starts
+    ]
+    return estimate_psd(np.abs(spectra) ** 2 * 2 / (rate * window @ window), starts, window)[bins]

@@ -68,7 +68,7 @@ def _ascent(
 ) -> tuple[Landscape, list[np.ndarray]]:
     """The landscape around weighted draws, and where to start in it, with the calibration at its median."""
     cube = np.where(np.arange(cube.shape[1]) < problem.intrinsic.cube.main, cube, 0.5)
-    landscape = make_landscape(problem, replace(tuned, finer=None), cube, weights)
+    landscape = make_landscape(problem, tuned.smooth(), cube, weights)
     return landscape, starting_points(landscape, cube, terms, weights)
 
 

@@ -4,7 +4,7 @@ Both come from the same interpolated waveform, so an error of the interpolation 
 overlap with the residual, and not in proportion to the SNR.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -87,7 +87,8 @@ class Filter:
     """``weights`` (harmonics, detectors, nodes, times) and ``gram`` act on a basis' spline coefficients.
 
     Precession angles can have sharp features, and peaks of the noise lie in odd corners. A waveform whose
-    roughness exceeds the limit of ``finer`` goes to its filter, which has more nodes.
+    roughness exceeds the limit of ``finer`` goes to its filter, which has more nodes. Each detector's series
+    is left at zero for its ``skips`` of samples at either end.
     """
 
     basis: Basis
@@ -95,7 +96,19 @@ class Filter:
     gram: np.ndarray
     start: float
     step: float
+    skips: np.ndarray
     finer: tuple[float, "Filter"] | None = None
+
+    def thrifty(self, travel: np.ndarray) -> "Filter":
+        """In single precision, and only for times within ``travel`` of where ``find_peaks`` looks."""
+        apart = np.ceil(travel / self.step).astype(int)
+        skips = np.maximum(apart.max() - apart - 1, 0)
+        finer = self.finer and (self.finer[0], self.finer[1].thrifty(travel))
+        return replace(self, weights=self.weights.astype(np.complex64), skips=skips, finer=finer)
+
+    def smooth(self) -> "Filter":
+        """Without the jumps and the rounding that would spoil finite differences."""
+        return replace(self, weights=self.weights.astype(complex), skips=0 * self.skips, finer=None)
 
     def overlaps(self, points: Points) -> tuple[Overlaps, np.ndarray]:
         """The overlaps, and whether the library failed at each point, whose overlaps are then zero."""
@@ -106,8 +119,12 @@ class Filter:
         spline = self.basis.spline(ratios)
         coefficients = np.ascontiguousarray(spline.c.transpose(2, 3, 1, 4, 0))
         orders, detectors, count, polarisations, size = coefficients.shape
-        series = coefficients.reshape(orders, detectors, -1, size) @ self.weights
-        series = series.reshape(*self.weights.shape[:2], count, polarisations, -1)
+        rows = coefficients.reshape(orders, detectors, -1, size).astype(self.weights.dtype, copy=False)
+        times = self.weights.shape[-1]
+        series = np.zeros((orders, len(self.skips), count, polarisations, times), complex)
+        for d, skip in enumerate(self.skips):
+            products = rows[:, d % detectors] @ self.weights[:, d, :, skip : times - skip]
+            series[:, d, ..., skip : times - skip] = products.reshape(orders, count, polarisations, -1)
         norms = _norms(coefficients, self.gram, np.array(self.basis.orders))
         starts = self.start - shifts
         if self.finer and (rough := self.basis.roughness(spline) > self.finer[0]).any():
@@ -142,9 +159,8 @@ def make_filter(
     gram = _gram(
         carriers, 4 / data.band.duration / data.psd, splines, first.astype(np.int64), len(basis.nodes)
     )
-    return Filter(
-        basis, weights.reshape(len(carriers), -1, *weights.shape[1:]), gram, float(arrivals[0]), step
-    )
+    by_detector = weights.reshape(len(carriers), -1, *weights.shape[1:])
+    return Filter(basis, by_detector, gram, float(arrivals[0]), step, np.zeros(len(strain), int))
 
 
 @kernel

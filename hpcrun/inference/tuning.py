@@ -23,6 +23,7 @@ from hpcrun.inference.sky import Sky
 from hpcrun.inference.steps import Steps
 
 _MOST_FINER_WEIGHTS = 4_000_000
+_SINGLE_PRECISION_SNR = 50  # up to which its rounding costs under 0.001 in ln L
 
 
 def extrinsic_samples(
@@ -54,7 +55,8 @@ def tuned_filter(
     if (problem.intrinsic.precessing or problem.weak) and accuracy.nodes < 0.1 and parts > 1:
         finer = make_filter(basis.subdivided(data, parts), data, data.strain, times, step)
         tuned = replace(tuned, finer=(1.5 * tolerance, finer))
-    return tuned
+    thrifty = not (problem.intrinsic.face_on or problem.weak) and signal.snr < _SINGLE_PRECISION_SNR
+    return tuned.thrifty(problem.setting.travel) if thrifty else tuned
 
 
 def tune(

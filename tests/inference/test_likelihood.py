@@ -15,7 +15,7 @@ from hpcrun.core.specs import WaveformSpec
 from hpcrun.core.weights import normalised, resample
 from hpcrun.gw.sources import load_data
 from hpcrun.gw.waveform import at_phase, frequencies, polarisations
-from hpcrun.inference import annealing
+from hpcrun.inference import annealing, tuning
 from hpcrun.inference.exact import ln_likelihood
 from hpcrun.inference.guess import first_guess
 from hpcrun.inference.intrinsic import intrinsic_space
@@ -209,3 +209,24 @@ def test_the_ratios_chart_is_a_bijection_with_finite_edges():
     assert np.median(np.abs(slopes / chart.enter(cube)[1] - 1)) < 1e-3
     cube[:, -1] = cube[:, -1].round()  # where a proposal's far tail ends up
     assert np.isfinite(np.column_stack(chart.enter(chart.leave(cube)))).all()
+
+
+def test_a_thrifty_filter_gives_the_same_likelihood(monkeypatch):
+    loud = {"luminosity_distance": None, "network_snr": 45, "more": {"noise": "gaussian"}}
+    chosen = task("IMRPhenomXPHM", injected("IMRPhenomXPHM", band=BAND, names=("H1", "L1", "V1"), **loud))
+    data, spec = load_data(chosen.source), chosen.model.waveform
+    space, steps = intrinsic_space(spec, chosen.prior, data), Steps(SerialPool(), NoJournal(), [0])
+    found = search(steps, spec, space, data, first_guess(chosen, data))
+    problem, cube = make_problem(spec, chosen.prior, space, data, found.signal), found.exploration.cube[-16:]
+    monkeypatch.setattr(tuning, "_SINGLE_PRECISION_SNR", 0)
+    part = tune(steps, problem, data, Box.whole(len(space.names)), found.signal, cube, Accuracy())
+
+    def ln_l(tuned):
+        likelihood = Likelihood(problem, Accuracy(), (replace(part, filter=tuned),))
+        return likelihood.evaluate(np.random.default_rng(0), cube, np.full(len(cube), -np.inf), 0.0).ln_l
+
+    thrifty = part.filter.thrifty(problem.setting.travel)
+    assert thrifty.skips.max() > 0.1 * thrifty.weights.shape[-1]
+    assert ln_l(thrifty) == pytest.approx(ln_l(part.filter), abs=1e-3)
+    control = replace(thrifty, skips=np.array([0, 0, thrifty.weights.shape[-1] // 2 - 1]))
+    assert ln_l(control) != pytest.approx(ln_l(part.filter), abs=0.1)
