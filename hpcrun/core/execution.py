@@ -14,7 +14,7 @@ class Pool(Protocol):
     def map(self, function: Callable[[Any, Item], Value], items: Sequence[Item]) -> list[Value]:
         """``function(state, item)`` for each item, in order. ``function`` must be importable.
 
-        It may be called twice for an item, and may change neither of its arguments.
+        It may be called twice for an item, and may change no array of its arguments.
         """
 
 

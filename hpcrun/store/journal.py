@@ -18,7 +18,7 @@ from hpcrun.store.atomic import replacing
 
 Value = TypeVar("Value")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = f"hpcrun {__version__} checkpoint, format_version {FORMAT_VERSION}\n".encode()
 _CHECKSUM_BYTES = 32
 
