@@ -152,10 +152,10 @@ def test_the_search_follows_the_dominant_harmonic_of_a_slow_model():
 
 def test_screening_saves_calls_and_changes_no_result(monkeypatch):
     source = injected("IMRPhenomXP", band=BAND, luminosity_distance=None, network_snr=20, spin_1x=0.6, iota=1)
-    screened = recover(task("IMRPhenomXP", source))
+    screened = recover(task("IMRPhenomXP", source, samples=2000))  # fewer take only the fixed first rounds
     monkeypatch.setattr(problem, "glimpse_basis", lambda *_: None)
     monkeypatch.setattr(exploration, "NOISY_ERROR", 0)  # this side also starts its exploration three times
-    plain = recover(task("IMRPhenomXP", source, seed=1))
+    plain = recover(task("IMRPhenomXP", source, samples=2000, seed=1))
     assert screened.diagnostics["refinement_calls"] < 0.75 * plain.diagnostics["refinement_calls"]
     assert plain.diagnostics["exploration_calls"] > screened.diagnostics["exploration_calls"] + 3000
     assert screened.ln_bf_noise == pytest.approx(plain.ln_bf_noise, abs=0.12)
